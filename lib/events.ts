@@ -18,6 +18,8 @@ export interface Setup {
   include: string[];
   task?: string;
   expectedOutput?: string;
+  /** The time limit of tests, recordings and `shell`. */
+  seconds?: number;
   puzzle?: string;
   /** How many the puzzle has. */
   hints?: number;

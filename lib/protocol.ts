@@ -30,6 +30,15 @@ export interface Activity {
   /** The tool at work, or `sandbox` while one starts. */
   kind: string;
   label: string;
+  /** How far it has come. */
+  detail?: string;
+  /** In milliseconds since 1970. */
+  startedAt: number;
+  canCancel: boolean;
+}
+
+export function describeActivity({ label, detail }: Activity): string {
+  return detail ? `${label}: ${detail}` : label;
 }
 
 /** What is happening right now. It is not history, and is gone after a restart. */
@@ -115,7 +124,8 @@ export type ServerMessage =
   | { type: 'view'; id: string; view: View }
   | { type: 'cursor'; actor: Actor; cursor: Cursor | null }
   | { type: 'events'; events: SessionEvent[] }
-  | { type: 'live'; live: Live }
+  /** `now` is the server's time, which the page's clock may be far from. */
+  | { type: 'live'; live: Live; now: number }
   /** Replaces the screen. Offsets count UTF-16 units of output, and compare within one epoch. */
   | {
       type: 'terminal-snapshot';

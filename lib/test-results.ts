@@ -41,6 +41,11 @@ export function isRealTest(id: string): boolean {
   return !/_FailedTest\.|^[^:]*\.py$|^(setUp|tearDown)\w+ /.test(id);
 }
 
+/** Without its file or module. */
+export function nameOfTest(id: string): string {
+  return id.includes('::') ? id.slice(id.indexOf('::') + 2) : id.replace(/^(?:\w+\.)+(?=\w+$)/, '');
+}
+
 /** Subtests and teardown report a test again; its first failure is what counts. */
 export function addResult(results: Map<string, TestResult>, result: TestResult): void {
   const earlier = results.get(result.id);

@@ -1,3 +1,5 @@
+import type { Mutex } from 'async-mutex';
+
 export interface Deferred<T = void> {
   promise: Promise<T>;
   resolve: (value: T) => void;
@@ -44,5 +46,33 @@ export class Later {
   cancel(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+  }
+}
+
+/** Rejects with the signal's reason once it is aborted. The work behind `promise` goes on. */
+export async function unlessAborted<T>(promise: Promise<T>, signal?: AbortSignal): Promise<T> {
+  const aborted = deferred<never>();
+  const abort = (): void => aborted.reject(signal?.reason as Error);
+  if (signal?.aborted) abort();
+  signal?.addEventListener('abort', abort);
+  try {
+    return await Promise.race([aborted.promise, promise]);
+  } finally {
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+/** As `runExclusive`, but the signal ends the wait for the lock. */
+export async function exclusively<T>(
+  lock: Mutex,
+  work: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const turn = lock.acquire();
+  try {
+    await unlessAborted(turn, signal);
+    return await work();
+  } finally {
+    void turn.then((release) => release());
   }
 }

@@ -39,6 +39,12 @@ const LIMITS = {
     least: 8,
     unit: 'MB of files in a sandbox',
   },
+  runSeconds: {
+    variable: 'SIDESTEP_RUN_SECONDS',
+    default: 3600,
+    least: 1,
+    unit: 'seconds for a run',
+  },
   outputMb: {
     variable: 'SIDESTEP_OUTPUT_MB',
     default: 4,

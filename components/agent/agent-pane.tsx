@@ -2,6 +2,7 @@ import { Plug } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { BUILTIN } from '@/lib/agent/runs';
 import { useCanAct, useClient, useHasProgram, usePage } from '../session/context';
+import { ActivityRow } from '../session/running';
 import { Button, Spinner } from '../ui/button';
 import { useFollowEnd } from '../ui/use-follow-end';
 import { Composer } from './composer';
@@ -51,9 +52,8 @@ export function AgentPane(): ReactNode {
 
 export function InProgress(): ReactNode {
   const { thinking, activities } = usePage(({ live }) => live);
-  const labels = activities
-    .filter(({ actor, kind }) => actor.kind === 'agent' || kind === 'adi')
-    .map(({ label }) => label);
+  const shown = activities.filter(({ actor, kind }) => actor.kind === 'agent' || kind === 'adi');
+  const labels = shown.filter(({ canCancel }) => !canCancel).map(({ label }) => label);
   return (
     <>
       {Object.entries(thinking).map(([run, text]) => text && <Thought key={run} text={text} />)}
@@ -62,6 +62,7 @@ export function InProgress(): ReactNode {
           <Spinner /> <span className="truncate">{label}…</span>
         </p>
       ))}
+      {shown.map((each) => each.canCancel && <ActivityRow key={each.id} activity={each} />)}
     </>
   );
 }

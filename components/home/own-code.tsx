@@ -28,7 +28,7 @@ export function OwnCode({ onStart }: { onStart(body: object): Promise<void> }): 
     if (!files.length) throw new Error('Paste some Python code first.');
     const twice = files.find(([name], at) => files.findIndex(([other]) => other === name) !== at);
     if (twice) throw new Error(`Two files are named ${twice[0]}. Rename one.`);
-    return { files: Object.fromEntries(files) };
+    return { files: Object.fromEntries(files), project: false };
   };
   const submit = async (field: (name: string) => string): Promise<void> => {
     const optional = (name: string): string | undefined =>

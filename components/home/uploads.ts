@@ -41,13 +41,17 @@ export async function prepareUpload(named: Named[]): Promise<Upload> {
   const inside = withoutTopFolder(all);
   const { files, leftOut } = await selectFiles(inside);
   const size = formatBytes(files.reduce((sum, file) => sum + file.size, 0));
+  const isFolder = inside[0]?.path !== all[0]?.path;
   return {
-    title: inside[0]?.path === all[0]?.path ? undefined : parentsOf(firstPath)[0],
+    title: isFolder ? parentsOf(firstPath)[0] : undefined,
     summary: `${plural(files.length, 'file')}, ${size}`,
     leftOut,
     async body() {
       const encoded = files.map(async ({ path, file }) => [path, { base64: await toBase64(file) }]);
-      return { files: Object.fromEntries(await Promise.all(encoded)) };
+      return {
+        files: Object.fromEntries(await Promise.all(encoded)),
+        project: isFolder || undefined,
+      };
     },
   };
 }

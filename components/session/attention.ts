@@ -10,7 +10,7 @@ import type { Place } from './store';
 
 /** Brings into view what happens in the session: each stop, an agent's run, an agent's edit. */
 export function payAttention(client: SessionClient): () => void {
-  const { state, role, events } = client.store.getState();
+  const { state, role, events, live } = client.store.getState();
   let lastStop = '';
   const showStop = (now: DebuggerState): void => {
     const key = JSON.stringify(positionOf(now)) ?? '';
@@ -53,8 +53,9 @@ export function payAttention(client: SessionClient): () => void {
   addEventListener('focus', loadAgents);
   showStop(state.debugger);
   if (agentHasActed) client.store.setState({ sidePane: 'agent' });
-  // A new session starts by showing what is wrong.
-  if (state.step === 1 && canAct(role)) client.act('eval');
+  // A new session starts by showing what is wrong. A page that opens meanwhile lets that run go on.
+  const isTesting = live.activities.some(({ kind }) => kind === 'eval');
+  if (state.step === 1 && canAct(role) && !isTesting) client.act('eval');
   const stopListening = client.listen((message) => {
     if (message.type === 'events') message.events.forEach(react);
     if (message.type === 'welcome') loadAgents();

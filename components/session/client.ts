@@ -1,6 +1,7 @@
 import { io, type Socket } from 'socket.io-client';
 import { toast } from 'sonner';
 import type { StoreApi } from 'zustand';
+import type { Actor } from '@/lib/actor';
 import type { AgentChoices } from '@/lib/agent/settings';
 import type { FileContent, Membership } from '@/lib/api';
 import type { FramePlace } from '@/lib/presence';
@@ -101,9 +102,13 @@ export class SessionClient {
   /** For a button. A failure is a toast, unless the terminal or a pane shows it and none is asked for. */
   act(tool: string, args: object = {}, failure?: 'toast'): void {
     const isShown = ({ data }: ActionResult): boolean =>
-      !failure && (tool === 'adi' || Object.keys(data).length > 0);
+      !failure && (tool === 'adi' || (Object.keys(data).length > 0 && !('cancelledBy' in data)));
+    const isOwnDoing = ({ data }: ActionResult): boolean => {
+      const { cancelledBy, replacedBy } = data as Record<string, Actor | undefined>;
+      return (cancelledBy ?? replacedBy)?.id === this.store.getState().you.id;
+    };
     this.call(tool, args).then(
-      (result) => result.ok || isShown(result) || toast.error(result.text),
+      (result) => result.ok || isShown(result) || isOwnDoing(result) || toast.error(result.text),
       (error: unknown) => toast.error(messageOf(error)),
     );
   }
@@ -204,9 +209,14 @@ export class SessionClient {
           cursors: { ...cursors, [message.actor.id]: message },
         }));
         break;
-      case 'live':
-        this.store.setState({ live: message.live });
+      case 'live': {
+        const activities = message.live.activities.map((activity) => ({
+          ...activity,
+          startedAt: activity.startedAt - message.now + Date.now(),
+        }));
+        this.store.setState({ live: { ...message.live, activities } });
         break;
+      }
       case 'closed':
         this.store.setState({ refusal: message.reason });
         break;

@@ -2,7 +2,7 @@ import { createContext, useCallback, useContext } from 'react';
 import { useStore } from 'zustand';
 import { canAct } from '@/lib/actor';
 import type { FileEntry } from '@/lib/api';
-import { NOTHING_LIVE } from '@/lib/protocol';
+import { describeActivity, NOTHING_LIVE } from '@/lib/protocol';
 import { useAsync, type Loaded } from '../ui/use-async';
 import type { SessionClient } from './client';
 import type { PageState } from './store';
@@ -39,6 +39,14 @@ export function useCanAct(): boolean {
 /** Whether anyone is running this tool right now. */
 export function useIsBusy(tool: string): boolean {
   return usePage(({ live }) => live.activities.some(({ kind }) => kind === tool));
+}
+
+/** While the sandbox starts, or gets its packages. */
+export function useSandboxProgress(): string | undefined {
+  return usePage(({ live }) => {
+    const activity = live.activities.findLast(({ kind }) => kind === 'sandbox');
+    return activity && describeActivity(activity);
+  });
 }
 
 export function useFiles(): Loaded<FileEntry[]> {

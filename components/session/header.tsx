@@ -9,7 +9,7 @@ import { TestStatus } from '../tests/test-status';
 import { Button, IconButton, Spinner, Tip } from '../ui/button';
 import { Logo } from '../ui/notice';
 import { ThemeToggle } from '../ui/theme';
-import { Now, useCanAct, useClient, useIsBusy, usePage } from './context';
+import { Now, useCanAct, useClient, usePage, useSandboxProgress } from './context';
 import { PresentToggle } from './presenting';
 import { SandboxWarning } from './sandbox-warning';
 import { SetupDialog } from './setup-dialog';
@@ -27,13 +27,9 @@ export function Header(): ReactNode {
   const student = useContext(StudentContext);
   const rules = student?.value?.rules;
   useEffect(() => void (rules && client.loadAgents().catch(() => {})), [client, rules]);
-  const isTesting = useIsBusy('eval');
-  const starting = usePage(
-    ({ live }) => live.activities.findLast(({ kind }) => kind === 'sandbox')?.label,
-  );
+  const starting = useSandboxProgress();
   const [dialog, setDialog] = useState<'share' | 'setup' | 'puzzle'>();
   const runTests = (): void => {
-    if (isTesting) return;
     client.act('eval');
     client.store.setState({ sidePane: 'tests' });
   };

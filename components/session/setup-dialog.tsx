@@ -1,5 +1,6 @@
 import { Puzzle } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { DEFAULT_SECONDS } from '@/lib/time-limit';
 import { InstallButton } from '../tests/needs';
 import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
@@ -16,10 +17,13 @@ export function SetupDialog({
   const client = useClient();
   const setup = usePage(({ state }) => state.setup);
   const isHost = usePage(({ role }) => role === 'host');
+  const seconds = setup.seconds ?? DEFAULT_SECONDS;
   const save = async (field: (name: string) => string): Promise<void> => {
     const texts = ['title', 'run', 'task', 'expectedOutput'].map((name) => [name, field(name)]);
     await client.require('configure', {
       ...Object.fromEntries(texts),
+      // Sent only if changed, since a project's default may be above the host's cap.
+      ...(Number(field('seconds')) !== seconds && { seconds: Number(field('seconds')) }),
       include: field('include')
         .split(/[\s,]+/)
         .filter(Boolean),
@@ -41,6 +45,17 @@ export function SetupDialog({
           required
           code
           hint="One Python program, with its arguments. End with < FILE to give it input."
+        />
+        <Field
+          label="Time limit in seconds"
+          name="seconds"
+          type="number"
+          min={1}
+          step="any"
+          defaultValue={seconds}
+          required
+          className="[&>input]:w-28"
+          hint="For a run of the tests, a recording or an agent's shell command."
         />
         <Field label="What is wrong?" name="task" rows={3} defaultValue={setup.task} />
         <Field

@@ -2,7 +2,7 @@ import { PackagePlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { diagnose, missingModule } from '@/lib/diagnosis';
 import type { Evaluation } from '@/lib/test-results';
-import { useClient, useFiles, usePage } from '../session/context';
+import { useClient, useFiles, usePage, useSandboxProgress } from '../session/context';
 import { Button } from '../ui/button';
 import { Check } from '../ui/choice';
 import { Dialog } from '../ui/dialog';
@@ -47,9 +47,7 @@ function InstallDialog({
   const client = useClient();
   const { value: files } = useFiles();
   const hasList = files?.some(({ path }) => path === 'requirements.txt');
-  const progress = usePage(
-    ({ live }) => live.activities.findLast(({ kind }) => kind === 'sandbox')?.label,
-  );
+  const progress = useSandboxProgress();
   const install = async (field: (name: string) => string): Promise<void> => {
     await client.saveDrafts();
     await client.request('POST', '/packages', {

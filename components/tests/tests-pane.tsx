@@ -5,6 +5,7 @@ import {
   describeEvaluation,
   hasFailed,
   isRealTest,
+  nameOfTest,
   type Evaluation,
   type Failure,
   type TestResult,
@@ -13,7 +14,7 @@ import { plural } from '@/lib/text';
 import { Hints, Verdict } from '../puzzle/puzzle-help';
 import { useIsBusy, usePage } from '../session/context';
 import { Output, PlaceLink } from '../session/links';
-import { Waiting } from '../ui/notice';
+import { Running } from '../session/running';
 import { Code } from '../ui/section';
 import { Needs } from './needs';
 import { TestActions } from './test-actions';
@@ -32,13 +33,11 @@ export function TestsPane(): ReactNode {
       <p className="wrap-anywhere text-muted">
         Runs as <Code>{run}</Code>
       </p>
-      {!evaluation &&
-        (isRunning ? (
-          <Waiting>Running the tests…</Waiting>
-        ) : (
-          <p className="text-muted">Nothing has run yet. “Run tests” shows what fails.</p>
-        ))}
-      {evaluation && !isCurrent && (
+      <Running kinds={['eval', 'try', 'shell']} />
+      {!evaluation && !isRunning && (
+        <p className="text-muted">No results yet. “Run tests” shows what fails.</p>
+      )}
+      {evaluation && !isCurrent && !isRunning && (
         <p className="rounded-md bg-warn/10 px-2.5 py-1.5 text-warn">
           These results are from before the last change. Run the tests again.
         </p>
@@ -88,11 +87,14 @@ function Results({
 }
 
 function TestRow({ test, revision }: { test: TestResult; revision: string }): ReactNode {
-  const name = test.id.includes('::')
-    ? test.id.slice(test.id.indexOf('::') + 2)
-    : test.id.replace(/^(?:\w+\.)+(?=\w+$)/, '');
   return (
-    <Row outcome={test.outcome} name={name} title={test.id} failure={test} revision={revision}>
+    <Row
+      outcome={test.outcome}
+      name={nameOfTest(test.id)}
+      title={test.id}
+      failure={test}
+      revision={revision}
+    >
       {hasFailed(test) && isRealTest(test.id) && <TestActions test={test.id} />}
     </Row>
   );

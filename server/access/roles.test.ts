@@ -53,6 +53,8 @@ const ROUTES = {
   'GET /sessions/:id/links': 'viewer',
   'GET /sessions/:id/runs/:run': 'viewer',
   'GET /sessions/:id/comparisons/:step{[0-9]+}': 'viewer',
+  'GET /sessions/:id/activities': 'viewer',
+  'POST /sessions/:id/activities/:activity/cancel': 'controller',
   'POST /sessions/:id/actions': 'controller',
   'POST /sessions/:id/messages': 'controller',
   'POST /sessions/:id/fork': 'controller',

@@ -40,6 +40,19 @@ test('a class is refused where there is no isolation', async () => {
   await bare.dispose();
 });
 
+test('a student cannot raise the time limit, in their copy or in a fork of it', async () => {
+  const ada = await (await openClass()).join('Ada');
+  for (const session of [ada, await ada.fork()]) {
+    expect(await session.act('configure', { seconds: 600 })).toMatchObject({
+      ok: false,
+      text: 'In a class, a run can take 30 s at most.',
+    });
+    const edits = [SOLUTION];
+    expect((await session.act('try', { edits, seconds: 600 })).text).toContain('60 at most');
+    expect((await session.get()).seconds).toBe(30);
+  }
+});
+
 test('a student comes back by their token to the same copy, and never by name', async () => {
   const { code, teacher, join } = await openClass();
   const ada = await join('Ada');

@@ -73,6 +73,7 @@ withServerOptions(program.command('open'))
   .argument('[command...]', 'after --, what to run (the tests, else the main script)')
   .option('--no-ignore', 'keep the files that git ignores')
   .option('--install', 'install its requirements.txt')
+  .option('--seconds <number>', 'the time limit of tests and recordings (600; 30 for one file)')
   .addHelpText(
     'after',
     '\nExamples:\n  sidestep open .\n  sidestep open my-project --install -- pytest tests/test_api.py',

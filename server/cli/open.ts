@@ -4,7 +4,7 @@ import { join } from 'shlex';
 import type { NewSessionLinks } from '@/lib/api';
 import { Refusal } from '@/lib/refusal';
 import { formatBytes, plural, shorten } from '@/lib/text';
-import { sessionFromFiles } from '../session/new-session';
+import { sessionFromFiles, setupFields } from '../session/new-session';
 import type { Settings } from '../settings';
 import { readProject } from '../uploads/folder';
 import { readZip } from '../uploads/zip';
@@ -14,6 +14,7 @@ import { withProgress } from './progress';
 
 export interface OpenFlags {
   install?: boolean;
+  seconds?: string;
   ignore: boolean;
   open: boolean;
 }
@@ -25,7 +26,8 @@ export async function openCommand(
   command: string[],
   flags: OpenFlags,
 ): Promise<void> {
-  const { files, leftOut } = await withProgress((progress) => {
+  const seconds = flags.seconds === undefined ? undefined : secondsIn(flags.seconds);
+  const { files, leftOut, project } = await withProgress((progress) => {
     progress('Reading the files');
     return read(path, flags.ignore);
   });
@@ -46,6 +48,8 @@ export async function openCommand(
     files: encoded,
     run,
     title,
+    seconds,
+    project,
   });
   if (flags.install) {
     await withProgress((progress) => {
@@ -56,16 +60,23 @@ export async function openCommand(
   await announceSession(remote, links, flags.open);
 }
 
+function secondsIn(text: string): number {
+  const { data } = setupFields.seconds.safeParse(Number(text));
+  if (data) return data;
+  throw new Refusal(`--seconds must be a number from 1 up, not "${text}".`);
+}
+
 async function read(
   path: string,
   usesGitignore: boolean,
-): Promise<{ files: Map<string, Buffer>; leftOut: string[] }> {
+): Promise<{ files: Map<string, Buffer>; leftOut: string[]; project: boolean }> {
   const status = await stat(path).catch(() => undefined);
   if (!status) throw new Refusal(`There is no file or folder ${path}.`);
-  if (status.isDirectory()) return readProject(path, usesGitignore);
+  if (status.isDirectory()) return { ...(await readProject(path, usesGitignore)), project: true };
   const content = await readFile(path);
   return {
     files: path.endsWith('.py') ? new Map([[basename(path), content]]) : await readZip(content),
     leftOut: [],
+    project: !path.endsWith('.py'),
   };
 }

@@ -29,6 +29,7 @@ const setup = z
   .partial({
     task: true,
     expectedOutput: true,
+    seconds: true,
     puzzle: true,
     hints: true,
     tour: true,

@@ -29,10 +29,31 @@ export const ANSWERS = {
     ),
   }),
   newSession,
-  session: z.looseObject({ id: text, role, title: text, run: text, revision: text, step: z.int() }),
+  session: z.looseObject({
+    id: text,
+    role,
+    title: text,
+    run: text,
+    seconds: z.number(),
+    revision: text,
+    step: z.int(),
+  }),
   links: newSession.partial().extend({ closed: z.boolean() }),
   people: z.object({ people: z.array(z.object({ actor, role })) }),
   action: z.object({ step: z.int(), ok: z.boolean(), text, data: z.looseObject({}) }),
+  activities: z.object({
+    activities: z.array(
+      z.object({
+        id: z.int(),
+        actor,
+        kind: text,
+        label: text,
+        detail: text.optional(),
+        startedAt: z.int(),
+        canCancel: z.boolean(),
+      }),
+    ),
+  }),
   events: z.object({
     events: z.array(z.looseObject({ step: z.int(), at: text, type: text, actor })),
     more: z.boolean(),

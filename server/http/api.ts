@@ -7,8 +7,9 @@ import { readImport } from '../formats/registry';
 import { MAX_SESSION_FILE_BYTES } from '../formats/session-file';
 import { Invalid, parseOrThrow } from '../invalid';
 import type { Services } from '../services';
-import { ownCode, sessionFromOwnCode } from '../session/new-session';
+import { ownCode, sessionFromOwnCode, setupFields } from '../session/new-session';
 import type { NewSession } from '../session/sessions';
+import { checkTimeLimit } from '../session/time-limit';
 import { specsOf, TOOLS } from '../tools/registry';
 import { ANSWERS } from './answers';
 import { attachedRoutes } from './attachment-routes';
@@ -25,7 +26,11 @@ import { settingsRoutes } from './settings-routes';
 import { studentRoutes } from './student-routes';
 
 const RECENT_SESSIONS = 50;
-const fromPuzzle = z.object({ puzzle: z.string(), tour: z.boolean().optional() });
+const fromPuzzle = z.object({
+  puzzle: z.string(),
+  tour: z.boolean().optional(),
+  seconds: setupFields.seconds.optional(),
+});
 
 export function createApi(services: Services): Hono<Authorized> {
   const { info, sessions, store, access, sandboxes, metrics } = services;
@@ -141,15 +146,17 @@ export function createApi(services: Services): Hono<Authorized> {
 }
 
 async function newSession(
-  { library, hasPytest }: Services,
+  { library, hasPytest, sandboxes }: Services,
   body: Record<string, unknown>,
 ): Promise<NewSession> {
   const given = Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
   if (['puzzle', 'files', 'zip'].filter((key) => key in given).length !== 1)
     throw new Invalid('Give either "puzzle", an id from /api/puzzles, or "files", or "zip".');
   const what = "The request's body is wrong";
-  if (!('puzzle' in given))
-    return sessionFromOwnCode(parseOrThrow(ownCode, given, what), hasPytest);
-  const { puzzle, tour } = parseOrThrow(fromPuzzle, given, what);
-  return (await orNotFound(() => library.get(puzzle))).session(tour);
+  const wanted =
+    'puzzle' in given ? parseOrThrow(fromPuzzle, given, what) : parseOrThrow(ownCode, given, what);
+  checkTimeLimit(wanted.seconds, sandboxes.backend.limits);
+  if (!('puzzle' in wanted)) return sessionFromOwnCode(wanted, hasPytest);
+  const copy = await (await orNotFound(() => library.get(wanted.puzzle))).session(wanted.tour);
+  return { ...copy, setup: { ...copy.setup, seconds: wanted.seconds } };
 }

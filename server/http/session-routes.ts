@@ -5,6 +5,7 @@ import { agentNamed } from '../outside/outsider';
 import type { Services } from '../services';
 import { act } from '../tools/act';
 import { TOOLS } from '../tools/registry';
+import { activityRoutes } from './activity-routes';
 import { agentRoutes } from './agent-routes';
 import { ANSWERS } from './answers';
 import { attachingRoutes } from './attachment-routes';
@@ -16,6 +17,7 @@ import { described } from './openapi';
 import { puzzleRoutes } from './puzzle-routes';
 import { recordingRoutes } from './recording-routes';
 import { sharingRoutes } from './sharing-routes';
+import { slowAnswer } from './slow-answer';
 
 /** The name under which a script shows in the history. A person's credential has its own. */
 const as = personName.shape.name.optional();
@@ -40,7 +42,16 @@ export function sessionRoutes(services: Services): Hono<Authorized> {
     const { session, principal } = context.var;
     const { setup, revision, step, breakpoints, watches } = session.log.state;
     const { role } = principal;
-    return context.json({ id: session.id, role, ...setup, revision, step, breakpoints, watches });
+    return context.json({
+      id: session.id,
+      role,
+      ...setup,
+      seconds: session.timeLimit,
+      revision,
+      step,
+      breakpoints,
+      watches,
+    });
   });
   routes.delete(
     '/',
@@ -62,12 +73,13 @@ export function sessionRoutes(services: Services): Hono<Authorized> {
         as && !principal.hash
           ? agentNamed(as, hashOf(`script ${as}`).slice(0, 16))
           : principal.actor;
-      return context.json(await act(session, { actor, tool, args }));
+      return slowAnswer(context, act(session, { actor, tool, args }));
     },
   );
 
   routes.route('/recordings/:recording', recordingRoutes());
   for (const group of [
+    activityRoutes,
     historyRoutes,
     sharingRoutes,
     agentRoutes,

@@ -124,7 +124,8 @@ export class Connection {
     return {};
   }
 
-  private readonly sendLive = (live: Live): void => this.send({ type: 'live', live });
+  private readonly sendLive = (live: Live): void =>
+    this.send({ type: 'live', live, now: Date.now() });
 
   private readonly sendDraftUpdate = (path: string, update: Uint8Array, origin: unknown): void => {
     if (origin !== this && this.drafts.has(path)) this.send({ type: 'draft-update', path, update });

@@ -17,7 +17,12 @@ export interface Environment extends Needs {
 
 /** Lends a folder that holds `revision` and nothing else, so no run sees what another wrote. */
 export interface Scratch {
-  inScratch<T>(revision: Revision, work: (sandbox: Sandbox) => Promise<T>): Promise<T>;
+  inScratch<T>(
+    revision: Revision,
+    work: (sandbox: Sandbox) => Promise<T>,
+    signal?: AbortSignal,
+    progress?: (detail: string) => void,
+  ): Promise<T>;
 }
 
 export interface Prepared extends Scratch {

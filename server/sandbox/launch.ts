@@ -11,6 +11,8 @@ const MAX_KEPT_CHARS = 20_000;
 // Output nobody reads is still paced, so that a flood cannot take the server's time.
 const OUTPUT_BYTES_PER_MS = 20_000;
 
+export const STOPPED = 'Stopped before it finished.';
+
 export interface Launch {
   mode: 'debug' | 'record' | 'evaluate';
   command: RunCommand;
@@ -48,7 +50,11 @@ export function launch(
     channel: true,
   });
   const { target, args, stdin } = command;
-  child.control({ program: { ...target, args, stdin, include }, ...request });
+  child.control({
+    program: { ...target, args, stdin, include },
+    bytecode: `${base}/bytecode`,
+    ...request,
+  });
   return child;
 }
 
@@ -94,7 +100,8 @@ export function completionOf(
         reject(
           new Refusal('The sandbox stopped during the run. Try again: a new one starts by itself.'),
         );
-      else if (signal?.aborted) reject(new Refusal('Stopped before it finished.'));
+      else if (signal?.aborted)
+        reject(signal.reason instanceof Refusal ? signal.reason : new Refusal(STOPPED));
       else resolve({ exitCode: killed ? null : code, output: output.toString() });
     });
   });

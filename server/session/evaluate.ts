@@ -4,17 +4,20 @@ import { formatRunCommand, narrowToTest, parseRunCommand, testRunnerOf } from '@
 import {
   addResult,
   hasFailed,
+  nameOfTest,
   type Evaluation,
   type Failure,
   type TestResult,
 } from '@/lib/test-results';
+import { formatCount } from '@/lib/text';
+import { DEFAULT_SECONDS } from '@/lib/time-limit';
 import type { Revision } from '../files/revision';
 import { normalizeLineEnds } from '../files/text-file';
 import type { Scratch } from '../sandbox/environment';
 import { completionOf, launch, shownOutput } from '../sandbox/launch';
+import type { Sandbox } from '../sandbox/sandbox';
 import { testReports } from '../sandbox/test-reports';
 
-export const EVALUATION_SECONDS = 30;
 const MAX_TESTS = 20_000;
 
 // eslint-disable-next-line no-control-regex -- what the runtime puts around Python's stderr
@@ -31,14 +34,16 @@ interface Wanted extends Pick<Setup, 'run' | 'expectedOutput'> {
 export function evaluateIn(
   machine: Scratch,
   revision: Revision,
-  { run, expectedOutput, test, timeLimitMs = EVALUATION_SECONDS * 1000 }: Wanted,
+  { run, expectedOutput, test, timeLimitMs = DEFAULT_SECONDS * 1000 }: Wanted,
   signal?: AbortSignal,
+  progress?: (detail: string) => void,
 ): Promise<Evaluation> {
   const command = test ? narrowToTest(parseRunCommand(run), test) : parseRunCommand(run);
 
-  return machine.inScratch(revision, async (sandbox) => {
+  const evaluate = async (sandbox: Sandbox): Promise<Evaluation> => {
     const results = new Map<string, TestResult>();
     const started = new Set<string>();
+    const failures = new Set<string>();
     let crash: Failure | undefined;
     const child = launch(sandbox, {
       mode: 'evaluate',
@@ -51,9 +56,16 @@ export function evaluateIn(
       const { data } = report.safeParse(message);
       if (!data || started.size + results.size > 2 * MAX_TESTS) return;
       const { type, ...details } = data;
-      if (data.type === 'test-started') started.add(data.id);
-      else if (type === 'test') addResult(results, details as TestResult);
-      else crash = details as Failure;
+      if (data.type === 'test-started') {
+        started.add(data.id);
+        progress?.(
+          `${formatCount(results.size)} done, ${formatCount(failures.size)} failed · ${nameOfTest(data.id)}`,
+        );
+      } else if (type === 'test') {
+        const result = details as TestResult;
+        addResult(results, result);
+        if (hasFailed(result)) failures.add(result.id);
+      } else crash = details as Failure;
     });
     const { exitCode, output } = await completionOf(child, timeLimitMs, signal);
 
@@ -88,7 +100,8 @@ export function evaluateIn(
       run: test ? formatRunCommand(command) : run,
       partial: test !== undefined,
     };
-  });
+  };
+  return machine.inScratch(revision, evaluate, signal, progress);
 }
 
 /** Spaces at the end of a line, and blank lines at the end, cannot be seen and do not count. */

@@ -6,12 +6,13 @@ import { deferred, Later } from '../async';
 
 // Work that ends sooner than this is never announced, and a streamed reply goes out in batches.
 const ANNOUNCE_MS = 40;
+const MAX_DETAIL_CHARS = 200;
 
 export class LiveState extends EventEmitter<{ change: [Live] }> {
   current: Live = NOTHING_LIVE;
   private announced = JSON.stringify(this.current);
   private nextId = 1;
-  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly underWay = new Map<Promise<unknown>, string>();
   private readonly announce = new Later(ANNOUNCE_MS, () => {
     const now = JSON.stringify(this.current);
     if (now !== this.announced) this.emit('change', this.current);
@@ -47,32 +48,32 @@ export class LiveState extends EventEmitter<{ change: [Live] }> {
     this.update({ pausing: isPausing ? [...others, run] : others });
   }
 
-  /** Resolves when the work that is under way now has ended. */
-  async quiet(): Promise<void> {
-    await Promise.allSettled(this.underWay);
+  /** Resolves when the work that is under way now has ended: all of it, or that of one kind. */
+  async quiet(kind?: string): Promise<void> {
+    const wanted = [...this.underWay].filter(([, its]) => its === (kind ?? its));
+    await Promise.allSettled(wanted.map(([done]) => done));
   }
 
-  /** Shows `label` as work in progress while `work` runs, and after it whatever `work` last reported. */
+  /** Shows `label` as work in progress while `work` runs, with whatever `work` last reported. */
   async during<T>(
     actor: Actor,
     kind: string,
     label: string,
-    work: (progress: (detail: string) => void) => Promise<T>,
+    work: (progress: (detail: string) => void, id: number) => Promise<T>,
+    canCancel = false,
   ): Promise<T> {
     const id = this.nextId++;
     const change = (edit: (all: Activity[]) => Activity[]): void =>
       this.update({ activities: edit(this.current.activities) });
-    change((all) => [...all, { id, actor, kind, label }]);
+    change((all) => [...all, { id, actor, kind, label, startedAt: Date.now(), canCancel }]);
+    const progress = (text: string): void => {
+      const detail = shorten(text, MAX_DETAIL_CHARS) || undefined;
+      change((all) => all.map((each) => (each.id === id ? { ...each, detail } : each)));
+    };
     const done = deferred();
-    this.underWay.add(done.promise);
+    this.underWay.set(done.promise, kind);
     try {
-      return await work((detail) =>
-        change((all) =>
-          all.map((each) =>
-            each.id === id ? { ...each, label: `${label}: ${shorten(detail, 100)}` } : each,
-          ),
-        ),
-      );
+      return await work(progress, id);
     } finally {
       this.underWay.delete(done.promise);
       done.resolve();

@@ -1,6 +1,7 @@
 import { Mutex } from 'async-mutex';
 import { SYSTEM } from '@/lib/actor';
 import { Refusal } from '@/lib/refusal';
+import { exclusively, unlessAborted } from '../async';
 import type { Revision } from '../files/revision';
 import type { Workspace } from '../files/workspace';
 import { inBackground, logger } from '../log';
@@ -51,8 +52,20 @@ export class Machine implements Scratch {
       .finally(() => (this.starting = undefined)));
   }
 
-  inScratch<T>(revision: Revision, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
-    return this.scratchLock.runExclusive(async () => (await this.get()).inScratch(revision, work));
+  /** One at a time. `signal` ends the wait, and `progress` is told of it. */
+  inScratch<T>(
+    revision: Revision,
+    work: (sandbox: Sandbox) => Promise<T>,
+    signal?: AbortSignal,
+    progress?: (detail: string) => void,
+  ): Promise<T> {
+    const mustWait = this.scratchLock.isLocked();
+    if (mustWait) progress?.('Waiting for another run to end');
+    const inTurn = async (): Promise<T> => {
+      if (mustWait) progress?.('');
+      return (await unlessAborted(this.get(), signal)).inScratch(revision, work);
+    };
+    return exclusively(this.scratchLock, inTurn, signal);
   }
 
   async collectShellChanges(): Promise<void> {

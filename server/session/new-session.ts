@@ -7,11 +7,13 @@ import { didYouMean } from '@/lib/nearest';
 import { Refusal } from '@/lib/refusal';
 import { parseRunCommand } from '@/lib/run-command';
 import { shorten } from '@/lib/text';
+import { PROJECT_SECONDS } from '@/lib/time-limit';
 import { decodeText, encodeText } from '../files/text-file';
 import { readZip } from '../uploads/zip';
 import type { NewSession } from './sessions';
 
 const MAX_TITLE_CHARS = 100;
+const MAX_PASTED_FILES = 10;
 
 export const setupFields = {
   title: z
@@ -26,6 +28,7 @@ export const setupFields = {
     .max(20),
   task: z.string().max(20_000),
   expectedOutput: z.string().max(60_000),
+  seconds: z.number().min(1).describe('The time limit of tests, recordings and shell'),
 };
 
 const content = z.union(
@@ -44,14 +47,27 @@ const content = z.union(
 export const ownCode = z
   .object(setupFields)
   .partial()
-  .extend({ files: z.record(z.string(), content).optional(), zip: z.string().optional() });
+  .extend({
+    files: z.record(z.string(), content).optional(),
+    zip: z.string().optional(),
+    project: z.boolean().optional().describe(`Whether "seconds" is ${PROJECT_SECONDS} by default`),
+  });
 
 export async function sessionFromOwnCode(
-  { files: given = {}, zip, ...fields }: z.infer<typeof ownCode>,
+  { files: given = {}, zip, project, ...fields }: z.infer<typeof ownCode>,
   hasPytest: boolean,
 ): Promise<NewSession> {
-  if (zip !== undefined)
-    return sessionFromFiles(await readZip(Buffer.from(zip, 'base64')), fields, hasPytest);
+  const files = zip === undefined ? decodeFiles(given) : await readZip(Buffer.from(zip, 'base64'));
+  const isProject = project ?? (zip !== undefined || looksLikeProject([...files.keys()]));
+  const seconds = fields.seconds ?? (isProject ? PROJECT_SECONDS : undefined);
+  return sessionFromFiles(files, { ...fields, seconds }, hasPytest);
+}
+
+function looksLikeProject(paths: string[]): boolean {
+  return paths.length > MAX_PASTED_FILES || paths.some((path) => path.includes('/'));
+}
+
+function decodeFiles(given: Record<string, z.infer<typeof content>>): Map<string, Buffer> {
   const files = new Map<string, Buffer>();
   for (const [name, value] of Object.entries(given)) {
     const path = normalizeFilePath(name);
@@ -61,7 +77,7 @@ export async function sessionFromOwnCode(
       typeof value === 'string' ? encodeText(path, value) : Buffer.from(value.base64, 'base64'),
     );
   }
-  return sessionFromFiles(files, fields, hasPytest);
+  return files;
 }
 
 export function sessionFromFiles(

@@ -23,15 +23,18 @@ import { TerminalStream } from '../terminal/stream';
 import { dim } from '../terminal/style';
 import { act } from '../tools/act';
 import { EventLog } from './event-log';
+import { Jobs } from './jobs';
 import { LiveState } from './live-state';
 import { Machine } from './machine';
 import { Room } from './room';
+import { timeLimitOf } from './time-limit';
 
 const GREETING = 'This is pdb. Type "next" to start, or "help".';
 
 /** One program being debugged, and all its parts. It knows nothing of HTTP or sockets. */
 export class Session extends EventEmitter<{ deleted: [] }> {
   readonly live = new LiveState();
+  readonly jobs = new Jobs();
   readonly room = new Room();
   readonly keyboards = new Keyboards(this.room, this.live);
   readonly sightings = new Sightings();
@@ -113,6 +116,11 @@ export class Session extends EventEmitter<{ deleted: [] }> {
     showUnsaved();
     if (terminals.pdb.end === 0) terminals.pdb.writeLine(dim(GREETING));
     this.debugger.console.refresh();
+  }
+
+  /** In seconds, for tests, recordings and `shell`. */
+  get timeLimit(): number {
+    return timeLimitOf(this.log.state.setup, this.sandboxes.backend.limits);
   }
 
   get workedAt(): number {

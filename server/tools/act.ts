@@ -8,10 +8,12 @@ import { adiCommandIn } from '../adi/at-prompt';
 import { dataOf } from '../debugger/outcome';
 import { Invalid, parseOrThrow } from '../invalid';
 import { limitBehind } from '../sandbox/exhaustion';
+import { STOPPED } from '../sandbox/launch';
+import { Interruption } from '../session/jobs';
 import type { Session } from '../session/session';
 import { red } from '../terminal/style';
 import { TOOLS } from './registry';
-import type { Tool, ToolOutput } from './tool';
+import type { Tool, ToolContext, ToolOutput } from './tool';
 
 export interface Call {
   actor: Actor;
@@ -33,15 +35,20 @@ export async function act(
   const adiCommand = name === 'pdb' ? adiCommandIn(String(args.command)) : undefined;
   if (adiCommand !== undefined) return actAtPrompt(session, origin, adiCommand);
 
-  return session.live.during(actor, name, shorten(tool.activity(args), 200), async () => {
-    let output: ToolOutput;
-    try {
+  const label = shorten(tool.activity(args), 200);
+  if (tool.replaces?.(args)) session.jobs.replace(name, actor, label);
+  const controller = new AbortController();
+  const stop = (): void => controller.abort(new Refusal(STOPPED));
+
+  const perform = async (progress: ToolContext['progress'], id: number): Promise<ActionResult> => {
+    const work = async (): Promise<ToolOutput> => {
       await session.save();
-      output = await tool.run(args, { session, actor, signal });
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      output = { ok: false, text: error.message, data: {} };
-    }
+      return tool.run(args, { session, actor, signal: controller.signal, progress });
+    };
+    const job = { tool: name, actor, controller };
+    const output = await (tool.canCancel ? session.jobs.during(id, job, work) : work()).catch(
+      refused,
+    );
     const { ok, data, logged = data } = output;
     // Half a surrogate pair would make a model's provider reject the whole request.
     const limit = tool.runsCode && limitBehind(output.text, session.machine.sandboxes.backend);
@@ -57,7 +64,20 @@ export async function act(
       data: logged,
     });
     return { step, ok, text, data };
-  });
+  };
+
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  try {
+    return await session.live.during(actor, name, label, perform, tool.canCancel);
+  } finally {
+    signal?.removeEventListener('abort', stop);
+  }
+}
+
+function refused(error: unknown): ToolOutput {
+  if (!(error instanceof Refusal)) throw error;
+  return { ok: false, text: error.message, data: error instanceof Interruption ? error.data : {} };
 }
 
 /** A script's malformed call is its own affair, but people should see a model's. `admit` may throw Invalid too. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { ADI_HELP } from '@/lib/adi/grammar';
+import { ADI_HELP, parseAdiCommand } from '@/lib/adi/grammar';
 import { runAdiCommand } from '../adi/run-command';
 import { defineTool } from './tool';
 
@@ -7,6 +7,17 @@ export const adiTool = defineTool({
   name: 'adi',
   description: `Debugs a whole call at a time, from a recording of the run. Start with call-tree.\n${ADI_HELP}`,
   args: z.object({ command: z.string().max(10_000) }),
+  canCancel: true,
+  // Any command may be making a recording, or running again one that this supersedes.
+  replaces: ({ command }) => isRecord(command),
   activity: ({ command }) => `adi ${command}`,
   run: ({ command }, context) => runAdiCommand(command, context),
 });
+
+function isRecord(command: string): boolean {
+  try {
+    return parseAdiCommand(command).name === 'record';
+  } catch {
+    return false;
+  }
+}

@@ -1,14 +1,21 @@
 import { z } from 'zod';
+import { Refusal } from '@/lib/refusal';
+import { DEFAULT_SECONDS } from '@/lib/time-limit';
 import { checkRunCommand, setupFields } from '../session/new-session';
+import { checkTimeLimit } from '../session/time-limit';
 import { defineTool } from './tool';
 
 export const configureTool = defineTool({
   name: 'configure',
   description:
-    "Changes the session's title, task, run command, expected output or included packages. An empty text removes it.",
+    "Changes the session's title, task, run command, expected output, time limit or included packages. An empty text removes it.",
   args: z.object(setupFields).partial(),
   activity: () => 'Changing the set-up',
-  async run(change, { session: { log, workspace }, actor }) {
+  async run(change, { session: { log, workspace, machine, studentId }, actor }) {
+    // A class shares the host's sandboxes, and one that runs is never taken back as idle.
+    if (studentId && (change.seconds ?? 0) > DEFAULT_SECONDS)
+      throw new Refusal(`In a class, a run can take ${DEFAULT_SECONDS} s at most.`);
+    checkTimeLimit(change.seconds, machine.sandboxes.backend.limits);
     if (change.run) checkRunCommand(change.run, [...workspace.head.files.keys()]);
     const merged = { ...log.state.setup, ...change };
     const setup = {
@@ -17,6 +24,7 @@ export const configureTool = defineTool({
       expectedOutput: merged.expectedOutput || undefined,
     };
     await log.append(actor, { type: 'configured', setup });
-    return { ok: true, text: `The run command is: ${setup.run}`, data: { setup } };
+    const limit = change.seconds ? `\nThe time limit is ${change.seconds} s.` : '';
+    return { ok: true, text: `The run command is: ${setup.run}${limit}`, data: { setup } };
   },
 });

@@ -3,28 +3,36 @@ import { diagnose } from '@/lib/diagnosis';
 import { describeEvaluation, hasFailed, type Evaluation, type Failure } from '@/lib/test-results';
 import { keepEnds, plural } from '@/lib/text';
 import { describeExit } from '../sandbox/launch';
-import { evaluateIn, EVALUATION_SECONDS } from '../session/evaluate';
+import { evaluateIn } from '../session/evaluate';
 import { defineTool } from './tool';
 
 const MAX_LISTED_FAILURES = 8;
+
+export const oneTest = z.string().min(1).max(1000).optional();
 
 export const evalTool = defineTool({
   name: 'eval',
   description: 'Runs the tests, or the program if it has none, and says what fails.',
   args: z.object({
-    test: z.string().min(1).max(1000).optional().describe("One test's id, or part of its name"),
+    test: oneTest.describe("One test's id, or part of its name"),
   }),
   runsCode: true,
+  canCancel: true,
+  replaces: () => true,
   activity: ({ test }) => (test ? `Running ${test}` : 'Running the tests'),
-  async run({ test }, { session, signal }) {
+  async run({ test }, { session, signal, progress }) {
+    const { setup } = session.log.state;
+    const seconds = session.timeLimit;
     const evaluation = await evaluateIn(
       session.machine,
       session.workspace.head,
-      { ...session.log.state.setup, test },
+      { ...setup, test, timeLimitMs: seconds * 1000 },
       signal,
+      progress,
     );
-    const foundNothing = test !== undefined && evaluation.tests.length === 0;
-    const text = describe(evaluation, session.log.state.setup.expectedOutput);
+    const foundNothing =
+      test !== undefined && evaluation.exitCode !== null && evaluation.tests.length === 0;
+    const text = describe(evaluation, seconds, setup.expectedOutput);
     return {
       ok: evaluation.exitCode !== null && !foundNothing,
       text: foundNothing ? `No test matches "${test}".\n${text}` : text,
@@ -33,12 +41,11 @@ export const evalTool = defineTool({
   },
 });
 
-function describe(evaluation: Evaluation, expectedOutput = ''): string {
+function describe(evaluation: Evaluation, seconds: number, expectedOutput = ''): string {
   const { exitCode, tests, crash, outputMatches, output } = evaluation;
   const failures = tests.filter(hasFailed);
   const lines = [`${describeEvaluation(evaluation)}.`];
-  if (exitCode === null)
-    lines.push(`The run was stopped at the time limit of ${EVALUATION_SECONDS} s.`);
+  if (exitCode === null) lines.push(`The run was stopped at the time limit of ${seconds} s.`);
   else if (exitCode < 0) lines.push(`The program ${describeExit(exitCode)}.`);
   for (const test of failures.slice(0, MAX_LISTED_FAILURES))
     lines.push(`FAILED ${test.id}${describeFailure(test)}`);

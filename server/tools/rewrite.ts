@@ -54,7 +54,7 @@ export const rewriteTool = defineTool({
 
 async function editsOf(
   { path: given, code, start, end = start, baseRevision }: z.infer<typeof rewriteArgs>,
-  { session: { workspace, sightings }, actor }: ToolContext,
+  { session: { workspace, sightings }, actor }: Pick<ToolContext, 'session' | 'actor'>,
   head: Revision,
 ): Promise<Edits> {
   const path = normalizeFilePath(given);

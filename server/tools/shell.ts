@@ -1,20 +1,23 @@
 import { z } from 'zod';
 import { keepEnds, plainText } from '@/lib/text';
+import { unlessAborted } from '../async';
 import { completionOf, describeExit } from '../sandbox/launch';
 import { defineTool } from './tool';
 
-const SHELL_SECONDS = 30;
 const RUN_COMMAND = 'command -v bash >/dev/null && exec bash -c "$0" || exec sh -c "$0"';
 
 export const shellTool = defineTool({
   name: 'shell',
-  description: `Runs a shell command in the workspace, with no input, for up to ${SHELL_SECONDS} s. Files that it changes count as edits.`,
+  description:
+    "Runs a shell command in the workspace, with no input, within the session's time limit. Files that it changes count as edits.",
   args: z.object({ command: z.string().min(1).max(100_000) }),
   runsCode: true,
+  canCancel: true,
   activity: ({ command }) => `Running ${command}`,
   preview: async () => undefined,
-  async run({ command }, { session, actor, signal }) {
-    const { sandbox, work } = await session.machine.get();
+  async run({ command }, { session, actor, signal, progress }) {
+    const seconds = session.timeLimit;
+    const { sandbox, work } = await unlessAborted(session.machine.get(), signal);
     await work.handTo(actor);
     await work.sync();
     const child = sandbox.spawn({
@@ -22,12 +25,24 @@ export const shellTool = defineTool({
       folder: 'work',
       env: { TERM: 'dumb' },
     });
-    const { exitCode, output } = await completionOf(child, SHELL_SECONDS * 1000, signal);
-    await work.collect();
+    child.on('output', (text) => {
+      const line = plainText(
+        text
+          .trimEnd()
+          .slice(-1000)
+          .split(/[\r\n]/)
+          .at(-1) ?? '',
+      ).trim();
+      if (line) progress(line);
+    });
+    const { exitCode, output } = await completionOf(child, seconds * 1000, signal).finally(
+      // What a cancelled command has changed counts too.
+      () => sandbox.isAlive && work.collect(),
+    );
 
     const ending =
       exitCode === null
-        ? `Stopped at the time limit of ${SHELL_SECONDS} s.`
+        ? `Stopped at the time limit of ${seconds} s.`
         : exitCode
           ? `The command ${describeExit(exitCode)}.`
           : '';

@@ -6,8 +6,10 @@ import type { Session } from '../session/session';
 export interface ToolContext {
   session: Session;
   actor: Actor;
-  /** Aborted when the agent that made the call is stopped. */
-  signal?: AbortSignal;
+  /** Aborted when the call is cancelled or replaced, or its agent is stopped. The reason is a Refusal. */
+  signal: AbortSignal;
+  /** Tells the pages how far the call has come. An empty text takes that away. */
+  progress: (detail: string) => void;
 }
 
 export interface ToolOutput extends ToolResult {
@@ -22,10 +24,17 @@ export interface Tool<Args extends z.ZodObject = z.ZodObject> {
   args: Args;
   /** Its text is then read for signs that the program reached a limit. */
   runsCode?: true;
+  /** It heeds `signal`, so people are offered to cancel it. */
+  canCancel?: true;
+  /** Whether this call ends those of the same tool that are under way. Needs `canCancel`. */
+  replaces?(args: z.infer<Args>): boolean;
   /** Shown while it works. */
   activity(args: z.infer<Args>): string;
   /** Only on a tool that can change files: the diff that it would make, if that can be known. */
-  preview?(args: z.infer<Args>, context: ToolContext): Promise<string | undefined>;
+  preview?(
+    args: z.infer<Args>,
+    context: Pick<ToolContext, 'session' | 'actor'>,
+  ): Promise<string | undefined>;
   /** Throws a Refusal for a call that is well formed and cannot be met. */
   run(args: z.infer<Args>, context: ToolContext): Promise<ToolOutput>;
 }

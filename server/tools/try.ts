@@ -1,14 +1,20 @@
 import { z } from 'zod';
 import { normalizeFilePath } from '@/lib/files/paths';
-import { describeEvaluation } from '@/lib/test-results';
+import { Refusal } from '@/lib/refusal';
+import { describeEvaluation, type Evaluation } from '@/lib/test-results';
 import { firstLine, plural, shorten } from '@/lib/text';
 import type { Trial, Trials } from '@/lib/trials';
-import { evaluateIn, EVALUATION_SECONDS } from '../session/evaluate';
+import type { Revision } from '../files/revision';
+import type { Scratch } from '../sandbox/environment';
+import type { Sandbox } from '../sandbox/sandbox';
+import { evaluateIn } from '../session/evaluate';
+import { oneTest } from './eval';
 import { lineEdit } from './rewrite';
 import { defineTool } from './tool';
 
 export const MAX_TRIALS = 60;
-const MAX_SECONDS = 60;
+/** However short the session's time limit is. */
+const ALWAYS_ALLOWED_SECONDS = 60;
 // An edit can make a loop endless, so each run gets little more time than the files as they are need.
 const MIN_RUN_MS = 2000;
 const SLOWDOWN = 4;
@@ -30,39 +36,73 @@ export const tryTool = defineTool({
       .min(1)
       .max(MAX_TRIALS)
       .describe('As for rewrite'),
-    seconds: z.number().min(1).max(MAX_SECONDS).optional().describe('For all; by default 30'),
+    test: oneTest.describe('Run only this test on each edit: its id, or part of its name'),
+    seconds: z.number().min(1).optional().describe("For all; by default the session's time limit"),
   }),
+  canCancel: true,
   activity: ({ edits }) => `Trying ${plural(edits.length, 'edit')} in a scratch copy`,
-  async run({ edits, seconds = EVALUATION_SECONDS }, { session, signal }) {
-    const { machine, workspace, log } = session;
+  async run({ edits, test, seconds: asked }, { session, signal, progress }) {
+    const { workspace, log, timeLimit } = session;
+    const seconds = asked ?? timeLimit;
+    const allowed = Math.max(timeLimit, ALWAYS_ALLOWED_SECONDS);
+    if (seconds > allowed)
+      throw new Refusal(`In this session, "seconds" can be ${allowed} at most.`);
     const [{ head }, { setup }] = [workspace, log.state];
-    await machine.get();
-    const start = performance.now();
-    const elapsed = (): number => performance.now() - start;
-    const left = (): number => seconds * 1000 - elapsed();
-    await evaluateIn(machine, head, { ...setup, timeLimitMs: left() / 2 }, signal);
-    const runMs = Math.max(MIN_RUN_MS, SLOWDOWN * elapsed());
+    const scratch = new TimedScratch(session.machine, progress);
+    const left = (): number => seconds * 1000 - scratch.spentMs;
+    const evaluate = (revision: Revision, ms: number, detail: string): Promise<Evaluation> => {
+      scratch.detail = detail;
+      const timeLimitMs = Math.min(ms, timeLimit * 1000);
+      return evaluateIn(scratch, revision, { ...setup, test, timeLimitMs }, signal);
+    };
+    const before = await evaluate(head, left() / 2, 'The files as they are');
+    if (test !== undefined && before.exitCode !== null && !before.tests.length)
+      throw new Refusal(`No test matches "${test}".`);
+    const runMs = Math.max(MIN_RUN_MS, SLOWDOWN * scratch.spentMs);
 
     const trials: Trial[] = [];
     for (const given of edits) {
       if (left() <= 0 || trials.at(-1)?.solved) break;
       const edit = { ...given, path: normalizeFilePath(given.path), end: given.end ?? given.start };
       workspace.rules.checkWritable(edit.path);
-      const wanted = { ...setup, timeLimitMs: Math.min(runMs, Math.max(left(), MIN_RUN_MS)) };
-      const result = await evaluateIn(
-        machine,
+      const result = await evaluate(
         head.with(await lineEdit(head, edit)),
-        wanted,
-        signal,
+        Math.min(runMs, Math.max(left(), MIN_RUN_MS)),
+        `Edit ${trials.length + 1} of ${edits.length} · ${edit.path}:${edit.start}`,
       );
       const { solved, passed } = result;
       trials.push({ ...edit, solved, passed, outcome: describeEvaluation(result) });
     }
     const untried = trials.at(-1)?.solved ? 0 : edits.length - trials.length;
-    const data: Trials = { trials, untried, seconds: elapsed() / 1000 };
+    const data: Trials = { trials, untried, seconds: scratch.spentMs / 1000 };
     return { ok: true, text: describe(data), data };
   },
 });
+
+/** Counts the time of its own runs, and not the wait for a sandbox or behind someone else's run. */
+class TimedScratch implements Scratch {
+  spentMs = 0;
+  /** Shown once the next run has its turn. */
+  detail = '';
+
+  constructor(
+    private readonly scratch: Scratch,
+    private readonly progress: (detail: string) => void,
+  ) {}
+
+  inScratch<T>(
+    revision: Revision,
+    work: (sandbox: Sandbox) => Promise<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const timed = (sandbox: Sandbox): Promise<T> => {
+      this.progress(this.detail);
+      const start = performance.now();
+      return work(sandbox).finally(() => (this.spentMs += performance.now() - start));
+    };
+    return this.scratch.inScratch(revision, timed, signal, this.progress);
+  }
+}
 
 function describe({ trials, untried }: Trials): string {
   const verdict = trials.at(-1)?.solved ? 'The last one passes.' : 'None passes.';
