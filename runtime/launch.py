@@ -7,9 +7,9 @@ MODES = {"debug": "debugger.main", "record": "recorder.main", "evaluate": "evalu
 
 def launch(mode: str) -> None:
     preloaded = set(sys.modules)
-    # The runtime's bytecode is worth caching. The user's is not: an edit within the same
-    # second would leave it stale.
+    # Python's own cache suits the runtime, which never changes. The user's code has another.
     sys.dont_write_bytecode = False
+    from sidestep_runtime.bytecode import BytecodeCache
     from sidestep_runtime.channel import Channel
     from sidestep_runtime.program import Program
 
@@ -18,7 +18,9 @@ def launch(mode: str) -> None:
 
     channel = Channel()
     request = channel.receive()
-    module.main(channel, Program(request["program"], preloaded), request)
+    program = Program(request["program"], preloaded)
+    BytecodeCache(program.root, request["bytecode"]).install()
+    module.main(channel, program, request)
 
 
 launch(sys.argv[1])

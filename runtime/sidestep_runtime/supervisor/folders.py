@@ -55,8 +55,10 @@ class Folder:
 
     def clean(self) -> list[str]:
         """Removes all that the server did not write as it is. Returns what it must write again."""
-        self._remove_unknown("", {parent for name in self._known for parent in _parents(name)})
-        lost = [name for name in self._known if not os.path.lexists(os.path.join(self.root, name))]
+        one_in_each_folder = {name.rpartition("/")[0]: name for name in self._known}
+        folders = {parent for name in one_in_each_folder.values() for parent in _parents(name)}
+        kept = set(self._remove_unknown("", folders))
+        lost = [name for name in self._known if name not in kept]
         for name in lost:
             del self._known[name]
         return lost
@@ -76,7 +78,7 @@ class Folder:
             return
         for name in names:
             try:
-                yield prefix + name, os.lstat(os.path.join(folder, name))
+                yield prefix + name, os.lstat(folder + name)
             except FileNotFoundError:
                 continue
 
@@ -92,11 +94,14 @@ class Folder:
             ):
                 yield from self._walk(name + "/", skipped, known)
 
-    def _remove_unknown(self, prefix: str, folders: set[str]) -> None:
+    def _remove_unknown(self, prefix: str, folders: set[str]) -> Iterator[str]:
+        """Yields the files that stay."""
         for name, status in self._entries(prefix):
             if stat.S_ISDIR(status.st_mode) and name in folders:
-                self._remove_unknown(name + "/", folders)
-            elif self._known.get(name) != _signature(status):
+                yield from self._remove_unknown(name + "/", folders)
+            elif self._known.get(name) == _signature(status):
+                yield name
+            else:
                 remove(os.path.join(self.root, name))
 
     def _make_room(self, name: str) -> str:
