@@ -31,7 +31,11 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / size).toFixed(1))} ${unit}`;
 }
 
-/** Keeps the start and the end of any amount of text. */
+const gapNote = (chars: number): string => `\n[… ${plural(chars, 'character')} left out …]\n`;
+/** More than a note takes. */
+const SPARE_CHARS = 40;
+
+/** Keeps the start and the end of any amount of text, and all of one that a cut would not shorten. */
 export class BoundedText {
   private head = '';
   private tail = '';
@@ -39,23 +43,24 @@ export class BoundedText {
   private readonly half: number;
 
   constructor(maxChars: number) {
-    this.half = maxChars / 2;
+    this.half = Math.floor(maxChars / 2);
   }
 
   append(text: string): this {
     const room = this.half - this.head.length;
     this.head += text.slice(0, room);
     this.tail += text.slice(room);
-    if (this.tail.length > this.half) {
-      this.dropped += this.tail.length - this.half;
-      this.tail = this.tail.slice(-this.half);
-    }
+    const excess = Math.max(0, this.tail.length - this.half - SPARE_CHARS);
+    this.dropped += excess;
+    this.tail = this.tail.slice(excess);
     return this;
   }
 
   toString(): string {
-    const gap = this.dropped ? `\n[… ${plural(this.dropped, 'character')} left out …]\n` : '';
-    return (this.head + gap + this.tail).toWellFormed();
+    const spare = Math.max(0, this.tail.length - this.half);
+    const note = gapNote(this.dropped + spare);
+    const rest = this.dropped + spare > note.length ? note + this.tail.slice(spare) : this.tail;
+    return (this.head + rest).toWellFormed();
   }
 }
 

@@ -12,26 +12,32 @@ export interface Match {
 }
 
 const SEARCH = `
-const { parentPort, workerData: { pattern, files, limit } } = require('node:worker_threads');
+const { parentPort, workerData: { patterns, files, limit } } = require('node:worker_threads');
 const matches = [];
 let count = 0;
-for (const [path, text] of files) {
-  for (const [index, line] of text.replace(/\\n$/, '').split('\\n').entries()) {
-    if (pattern.test(line) && count++ < limit) matches.push({ path, line: index + 1, text: line });
+const used = patterns.findIndex((pattern) => {
+  for (const [path, text] of files) {
+    for (const [index, line] of text.replace(/\\n$/, '').split('\\n').entries()) {
+      if (pattern.test(line) && count++ < limit) matches.push({ path, line: index + 1, text: line });
+    }
   }
-}
-parentPort.postMessage({ matches, count });`;
+  return count > 0;
+});
+parentPort.postMessage({ matches, count, used });`;
 
-/** In a thread that can be ended, because a pattern can take for ever to match. */
+/**
+ * By the first of the patterns that matches anything, whose index is `used`. In a thread that can
+ * be ended, because a pattern can take for ever to match.
+ */
 export async function search(
-  pattern: RegExp,
+  patterns: RegExp[],
   files: Map<string, string>,
   limit: number,
-): Promise<{ matches: Match[]; count: number }> {
+): Promise<{ matches: Match[]; count: number; used: number }> {
   const worker = new Worker(SEARCH, {
     eval: true,
     execArgv: [],
-    workerData: { pattern, files, limit },
+    workerData: { patterns, files, limit },
   });
   try {
     const answer = once(worker, 'message');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { diagnose } from '@/lib/diagnosis';
+import { fitOutput } from '@/lib/test-output';
 import { describeEvaluation, hasFailed, type Evaluation, type Failure } from '@/lib/test-results';
 import { keepEnds, plural } from '@/lib/text';
 import { describeExit } from '../sandbox/launch';
@@ -57,7 +58,7 @@ function describe(evaluation: Evaluation, seconds: number, expectedOutput = ''):
   if (outputMatches === false)
     lines.push('Expected output:', keepEnds(expectedOutput, 1500).trimEnd());
   if (output.trim() && !(evaluation.solved && tests.length))
-    lines.push('Output:', keepEnds(output, 3000).trimEnd());
+    lines.push('Output:', fitOutput(output, 3000).trimEnd());
   return lines.join('\n');
 }
 

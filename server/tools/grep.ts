@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { normalizePath } from '@/lib/files/paths';
-import { literalPattern, shorten } from '@/lib/text';
+import { shorten } from '@/lib/text';
+import { readingsOf } from '../files/pattern';
 import { search } from '../files/search';
 import { pathsWithin } from './listdir';
 import { defineTool } from './tool';
@@ -11,7 +12,7 @@ const MAX_LINE_CHARS = 200;
 export const grepTool = defineTool({
   name: 'grep',
   description:
-    'Finds the lines that match a regular expression. Start it with (?i) to ignore case.',
+    "Finds the lines that match a regular expression, in JavaScript's dialect. Start it with (?i) to ignore case.",
   args: z.object({
     pattern: z.string().min(1).max(1000),
     path: z.string().optional().describe('A file or folder; by default all files'),
@@ -24,8 +25,10 @@ export const grepTool = defineTool({
       const file = await revision.text(each);
       if (file?.text) files.set(each, file.text);
     }
-    const { expression, note } = compile(pattern);
-    const { matches: found, count } = await search(expression, files, MAX_MATCHES);
+    const readings = readingsOf(pattern);
+    const expressions = readings.map(({ expression }) => expression);
+    const { matches: found, count, used } = await search(expressions, files, MAX_MATCHES);
+    const { note } = readings[used] ?? readings[0];
     const matches = found.map((match) => ({ ...match, text: shorten(match.text, MAX_LINE_CHARS) }));
     const lines = matches.map((match) => `${match.path}:${match.line}: ${match.text}`);
     if (count > matches.length)
@@ -37,16 +40,3 @@ export const grepTool = defineTool({
     };
   },
 });
-
-function compile(pattern: string): { expression: RegExp; note: string } {
-  const ignoresCase = pattern.startsWith('(?i)');
-  const [source, flags] = ignoresCase ? [pattern.slice(4), 'i'] : [pattern, ''];
-  try {
-    return { expression: new RegExp(source, flags), note: '' };
-  } catch {
-    return {
-      expression: new RegExp(literalPattern(source), flags),
-      note: 'That is not a valid regular expression, so it was searched as plain text.\n',
-    };
-  }
-}

@@ -32,6 +32,24 @@ const bytesOf = async (session, path) =>
   );
 
 describe('eval', () => {
+  test.each(['python -m pytest test.py', 'python -m unittest test.py'])(
+    'the text of %s gives up warnings before the failure',
+    async (run) => {
+      const noisy = py`
+        import unittest, warnings
+
+        class T(unittest.TestCase):
+            def test_noisy(self):
+                for n in range(300):
+                    warnings.warn(f"old call {n}")
+                self.assertEqual("the clue", "")
+      `;
+      const { text } = await (await server.host.program({ 'test.py': noisy }, { run })).act('eval');
+      expect(text).toMatch(/Output:\n\[… warnings left out …\][^]*assertEqual\("the clue"/);
+      expect(text).not.toMatch(/old call \d|characters left out/);
+    },
+  );
+
   test.each(['python -m unittest test.py', 'python -m pytest -s test.py', 'python test.py'])(
     'reports each test of %s, or one',
     async (run) => {
@@ -131,6 +149,30 @@ describe('reading', () => {
     );
     expect((await session.act('grep', { pattern: 'Total(' })).data.count).toBe(1);
     expect((await session.act('grep', { pattern: '=', path: 'pkg' })).data.count).toBe(0);
+  });
+
+  test("grep understands other dialects, and says when it did not take JavaScript's", async () => {
+    const session = await server.host.program('a = []\nf(aa)\nb | 7\né\n');
+    for (const [pattern, lines, note] of [
+      ['b \\| 7', [3], /^main/],
+      ['^[[:alpha:]][[:space:]]', [1, 3], /^main/],
+      ['(?P<x>a)(?P=x)', [2], /^main/],
+      ['\\Af[^]]*\\Z', [2], /^main/],
+      ['^\\p{L}$', [4], /^main/],
+      ['f(\\|7', [2, 3], /JavaScript's dialect \(unterminated group\).*basic/],
+      ['\\<a\\>', [1], /^Nothing matches.*basic/],
+      ['f\\(\\|\\d+', [2, 3], /as "or"/],
+      ['= []', [1], /^Nothing matches.*plain text/],
+      ['a\\h=', [], /JavaScript's dialect \(\\h means nothing/],
+      ['z+', [], /^No line matches/],
+    ]) {
+      const { text, data } = await session.act('grep', { pattern });
+      expect(
+        data.matches.map(({ line }) => line),
+        pattern,
+      ).toEqual(lines);
+      expect(text, pattern).toMatch(note);
+    }
   });
 
   test.each([
