@@ -11,6 +11,14 @@ test.each([
     'DEBUG=1 python -m pkg.cli -x',
     { env: { DEBUG: '1' }, target: { module: 'pkg.cli' }, args: ['-x'] },
   ],
+  [
+    `python -uc "a = 1; print(a > 0)\nb = 'x'" -m`,
+    { flags: ['-u'], target: { code: "a = 1; print(a > 0)\nb = 'x'" }, args: ['-m'] },
+  ],
+  [
+    "PYTHONWARNINGS='ignore::UserWarning' bin/test -C",
+    { target: { script: 'bin/test' }, args: ['-C'] },
+  ],
   ['pytest -q', { target: { module: 'pytest' }, args: ['-q'] }],
   ['main.py 3 < input.txt', { target: { script: 'main.py' }, args: ['3'], stdin: 'input.txt' }],
 ])('%s is understood, and formats back to itself', (text, expected) => {
@@ -21,7 +29,8 @@ test.each([
 
 test.each([
   ['python', 'Name a script'],
-  ['python -c "print(1)"', 'cannot run "python -c"'],
+  ['python -c', 'Give the code'],
+  ['python -i a.py', 'cannot run "python -i"'],
   ['python a.py > out.txt', 'cannot use ">"'],
   ['python "a.py', 'never closed'],
   ['make test', 'starts with "python"'],
@@ -35,6 +44,28 @@ test('narrowing pytest to one test replaces its paths and keeps its options', ()
     'tests/test_a.py::test_b',
   );
   expect(narrowed.args).toEqual(['-p', 'no:x', '-s', 'tests/test_a.py::test_b']);
+});
+
+const DJANGO = './tests/runtests.py --verbosity 2 --settings=test_sqlite --parallel 1';
+
+test.each([
+  [
+    `${DJANGO} a b.c`,
+    'a.tests.T.test_x',
+    'a.tests.T.test_x --verbosity 2 --settings=test_sqlite --parallel 1',
+  ],
+  [
+    'manage.py test shop --parallel',
+    'test_x (shop.tests.T)',
+    'test shop.tests.T.test_x --parallel',
+  ],
+  ['python -m django test', 'test_x (shop.T.test_x)', 'test shop.T.test_x'],
+  ['manage.py test shop', 'T.test_x', 'test shop -k *T.test_x'],
+  ['bin/test -C --seed 1 a.py -k x y', 'b.py::test_x', '-C --seed 1 b.py::test_x'],
+  ['bin/test a.py', 'test_x', 'a.py -k test_x'],
+  ['python run.py', 'test_a.py::test_x', '-k *test_x'],
+])('%s narrows to %s', (run, id, args) => {
+  expect(narrowToTest(parseRunCommand(run), id).args.join(' ')).toBe(args);
 });
 
 const UNITTEST = 'import unittest\nclass T(unittest.TestCase):\n    pass\n';

@@ -1,18 +1,24 @@
 import { join, split } from 'shlex';
 import { Refusal } from './refusal';
+import { SYMPY_RUNNER } from './test-runners';
+
+export { narrowToTest, testRunnerOf } from './test-runners';
+
+/** The file name under which the code of `python -c` runs. `runtime/` has the same. */
+export const COMMAND_FILE = '<command>';
 
 export interface RunCommand {
   env: Record<string, string>;
   /** For the interpreter, such as `-O`. */
   flags: string[];
-  target: { script: string } | { module: string };
+  target: { script: string } | { module: string } | { code: string };
   args: string[];
   stdin?: string;
 }
 
 const EXAMPLES = 'such as "python main.py 3" or "python -m pytest test.py"';
 const SHELL_OPERATOR = /^(\|\|?|&&?|;|\d?>>?.*)$/;
-const QUOTED = /"(?:[^"\\]|\\.)*"|'[^']*'|\\./g;
+const QUOTED = /"(?:[^"\\]|\\.)*"|'[^']*'|\\./gs;
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 // -I, -E, -S and -P would change where the runtime itself imports from.
 const SIMPLE_FLAG = /^-[bBOsuq]+$/;
@@ -36,12 +42,18 @@ export function parseRunCommand(command: string): RunCommand {
   const common = { env, flags: [], args: words, stdin };
   if (program === 'pytest' || program === 'py.test')
     return { ...common, target: { module: 'pytest' } };
-  if (program.endsWith('.py')) return { ...common, target: { script: program } };
+  if (program.endsWith('.py') || SYMPY_RUNNER.test(program))
+    return { ...common, target: { script: program } };
   if (!/^(.*\/)?(python[\d.]*|py)$/.test(program)) {
     throw new Refusal(`A run command starts with "python" or "pytest", ${EXAMPLES}.`);
   }
   const flags = takeFlags(words);
   const first = words.shift() ?? '';
+  if (first.startsWith('-c')) {
+    const code = first.slice(2) || words.shift();
+    if (code === undefined) throw new Refusal('Give the code after "python -c", in quotes.');
+    return { ...common, flags, target: { code } };
+  }
   const module = first === '-m' ? words.shift() : /^-m(.+)/.exec(first)?.[1];
   if (module) return { ...common, flags, target: { module } };
   if (!first || first === '-m') throw new Refusal(`Name a script or a module to run, ${EXAMPLES}.`);
@@ -55,32 +67,21 @@ export function parseRunCommand(command: string): RunCommand {
 
 export function formatRunCommand({ env, flags, target, args, stdin }: RunCommand): string {
   const assignments = Object.entries(env).map(([name, value]) => `${name}=${join([value])}`);
-  const program = 'script' in target ? [target.script] : ['-m', target.module];
+  const program =
+    'script' in target
+      ? [target.script]
+      : 'code' in target
+        ? ['-c', target.code]
+        : ['-m', target.module];
   const input = stdin === undefined ? [] : ['<', join([stdin])];
   return [...assignments, join(['python', ...flags, ...program, ...args]), ...input].join(' ');
 }
 
-export function testRunnerOf({ target }: RunCommand): 'pytest' | 'unittest' | undefined {
-  const module = 'module' in target ? target.module : undefined;
-  return module === 'pytest' || module === 'unittest' ? module : undefined;
-}
-
-/** The same command, narrowed to one test: an id from `eval`, or part of a test's name. */
-export function narrowToTest(command: RunCommand, test: string): RunCommand {
-  if (testRunnerOf(command) !== 'pytest') {
-    // A script that calls unittest.main() takes -k as well.
-    const name = test.replace(/^.*\.py::/, '').replaceAll('::', '.');
-    const pattern = name.includes('.') ? `*${name}` : name;
-    const at = command.args[0] === 'discover' ? 1 : 0;
-    return { ...command, args: command.args.toSpliced(at, 0, '-k', pattern) };
-  }
-  if (!/\.py(::|$)/.test(test)) return { ...command, args: [...command.args, '-k', test] };
-  const isPath = (arg: string, index: number): boolean =>
-    !arg.startsWith('-') &&
-    !/^-[kmpcoWr]$|^--(tb|maxfail|rootdir|ignore|deselect|import-mode)$/.test(
-      command.args[index - 1] ?? '',
-    );
-  return { ...command, args: [...command.args.filter((arg, at) => !isPath(arg, at)), test] };
+/** Whether a text starts as a run command does, and not as the name of a test. */
+export function looksLikeRunCommand(text: string): boolean {
+  return /^(\w+=('[^']*'|"[^"]*"|[^\s'"])* +)*(python[\d.]*|pytest|\S+\.py|(\S*\/)?bin\/test)(\s|$)/.test(
+    text,
+  );
 }
 
 function splitWords(command: string): string[] {
@@ -101,6 +102,8 @@ function takeInputFile(words: string[]): string {
 function takeFlags(words: string[]): string[] {
   const flags: string[] = [];
   for (let word = words[0]; word; word = words[0]) {
+    const [, joined, last] = /^(-[bBOsuq]+)([cm])$/.exec(word) ?? [];
+    if (joined) words.splice(0, 1, (word = joined), `-${last}`);
     if (FLAG_WITH_VALUE.test(word)) flags.push(...words.splice(0, word.length === 2 ? 2 : 1));
     else if (SIMPLE_FLAG.test(word)) flags.push(...words.splice(0, 1));
     else break;

@@ -1,22 +1,27 @@
-"""Runs the user's script or module in this process, as `python` itself would."""
+"""Runs the user's script, module or `-c` code in this process, as `python` itself would."""
 
 import builtins
 import os
 import runpy
 import sys
 from collections.abc import Callable
-from importlib.machinery import PathFinder, SourceFileLoader
-from types import ModuleType, TracebackType
+from importlib.machinery import BuiltinImporter, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType, TracebackType
 
 from .frames import Message
+from .scope import COMMAND_FILE
 
 RUNTIME_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_RUNNER_HOOKS = os.path.join(RUNTIME_FOLDER, __package__, "testing", "")
 
 
 class Program:
     def __init__(self, spec: Message, preloaded: set[str]) -> None:
         self.root = os.getcwd()
         self.module: str | None = spec.get("module")
+        # "pytest", "unittest", "django" or "sympy", where the command tells.
+        self.runner: str | None = spec.get("runner")
+        self.code: str | None = spec.get("code")
         self.args: list[str] = spec["args"]
         self.include: list[str] = spec["include"]
         self._script: str = spec.get("script", "")
@@ -29,17 +34,19 @@ class Program:
 
     @property
     def is_test_runner(self) -> bool:
-        return self.module in ("pytest", "unittest")
+        return self.runner is not None
 
     def run(self, on_start: Callable[[], None], on_crash: Callable[[BaseException], None]) -> None:
         """Calls `on_crash` after printing an uncaught exception, and then exits with status 1."""
+        if self.code is not None:
+            self.code = _register_command(self.code)
         main = self._take_over_interpreter()
         try:
             if self.module:
                 on_start()
                 runpy._run_module_as_main(self.module)  # type: ignore[attr-defined]
             else:
-                code = compile(self._read_script(), str(main.__file__), "exec", dont_inherit=True)
+                code = self._compile(main)
                 on_start()
                 exec(code, main.__dict__)
         except SystemExit:
@@ -49,6 +56,11 @@ class Program:
             sys.excepthook(type(error), error, error.__traceback__)
             on_crash(error)
             sys.exit(1)
+
+    def _compile(self, main: ModuleType) -> CodeType:
+        if self.code is not None:
+            return compile(self.code, COMMAND_FILE, "exec", dont_inherit=True)
+        return compile(self._read_script(), str(main.__file__), "exec", dont_inherit=True)
 
     def _read_script(self) -> bytes:
         try:
@@ -64,6 +76,10 @@ class Program:
         if self.module:
             sys.argv = ["-m", *self.args]
             sys.path[0] = self.root
+        elif self.code is not None:
+            sys.argv = ["-c", *self.args]
+            main.__dict__["__loader__"] = BuiltinImporter
+            sys.path[0] = ""
         else:
             sys.argv = [self._script, *self.args]
             main.__file__ = os.path.abspath(self._script)
@@ -85,11 +101,31 @@ class Program:
                         del sys.modules[name]
 
 
+def _register_command(code: str) -> str:
+    """Lets pdb and tracebacks show its lines, and returns it as Python would run it."""
+    import linecache  # Here, because it is slow to import before 3.13.
+
+    if sys.version_info >= (3, 14):
+        from textwrap import dedent
+
+        code = dedent(code)
+    lines = [line + "\n" for line in code.removesuffix("\n").split("\n")]
+    linecache.cache[COMMAND_FILE] = (len(code), None, lines, COMMAND_FILE)
+    return code
+
+
 def _without_runtime(error: BaseException) -> TracebackType | None:
     """Drops the launcher from the start of a traceback, and a tracer or wrapper from its end."""
 
     def is_ours(entry: TracebackType) -> bool:
         return entry.tb_frame.f_code.co_filename.startswith(RUNTIME_FOLDER)
+
+    def after(entry: TracebackType) -> TracebackType | None:
+        """Skips the hooks in a test runner, past which the program goes on."""
+        following = entry.tb_next
+        while following and following.tb_frame.f_code.co_filename.startswith(_RUNNER_HOOKS):
+            following = following.tb_next
+        return following
 
     start = error.__traceback__
     while start and is_ours(start):
@@ -98,6 +134,7 @@ def _without_runtime(error: BaseException) -> TracebackType | None:
     entry = start
     while entry and not is_ours(entry):
         kept.append(entry)
+        entry.tb_next = after(entry)
         entry = entry.tb_next
     # The stack ran out in a tracer, in a call that had not begun: plainly, in the call before.
     if entry and isinstance(error, RecursionError) and len(kept) > 1:

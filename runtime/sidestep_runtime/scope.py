@@ -4,6 +4,9 @@ import os
 import sys
 from importlib.machinery import PathFinder
 
+# The file name of the code that `python -c` runs.
+COMMAND_FILE = "<command>"
+
 
 class Scope:
     def __init__(self, root: str, include: list[str]) -> None:
@@ -17,7 +20,7 @@ class Scope:
     def path_of(self, filename: str) -> str | None:
         """The short path of a file in scope, such as `main.py` or `astropy/units/core.py`."""
         if filename.startswith("<"):
-            return None
+            return filename if filename == COMMAND_FILE else None
         absolute = os.path.normpath(os.path.join(self._root, filename))
         if absolute.startswith(self._root):
             # Generated code may carry a made-up relative name.
@@ -31,6 +34,8 @@ class Scope:
         return self.path_of(filename) or filename
 
     def absolute(self, path: str) -> str:
+        if path == COMMAND_FILE:
+            return path
         for base in (self._root, *(base for _, base in self._included)):
             if os.path.isfile(base + path):
                 return os.path.normpath(base + path)

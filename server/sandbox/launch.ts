@@ -1,7 +1,8 @@
 import type { TerminalSize } from '@/lib/protocol';
 import { Refusal } from '@/lib/refusal';
 import { testRunnerOf, type RunCommand } from '@/lib/run-command';
-import { BoundedText, keepEnds, plainText } from '@/lib/text';
+import { fitOutput } from '@/lib/test-output';
+import { BoundedText, plainText } from '@/lib/text';
 import type { Child } from './child';
 import type { FolderName, Sandbox } from './sandbox';
 
@@ -30,7 +31,8 @@ export function launch(
   { mode, command, include, folder, terminal, env, request }: Launch,
 ): Child {
   const { python, base, pytest } = sandbox.info;
-  if (testRunnerOf(command) === 'pytest' && !pytest) {
+  const runner = testRunnerOf(command);
+  if (runner === 'pytest' && !pytest) {
     throw new Refusal(
       'This sandbox has no pytest. Install it in its Python, or run the tests with "python -m unittest".',
     );
@@ -51,7 +53,7 @@ export function launch(
   });
   const { target, args, stdin } = command;
   child.control({
-    program: { ...target, args, stdin, include },
+    program: { ...target, runner, args, stdin, include },
     bytecode: `${base}/bytecode`,
     ...request,
   });
@@ -109,7 +111,7 @@ export function completionOf(
 
 /** Output of a run in the scratch copy, as it is kept: bounded, plain, and with short paths. */
 export function shownOutput({ info }: Sandbox, output: string): string {
-  return plainText(keepEnds(output.replaceAll(`${info.base}/copy/`, ''), MAX_KEPT_CHARS));
+  return fitOutput(plainText(output.replaceAll(`${info.base}/copy/`, '')), MAX_KEPT_CHARS);
 }
 
 const SIGNALS: Record<number, string> = {

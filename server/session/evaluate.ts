@@ -39,6 +39,12 @@ export function evaluateIn(
   progress?: (detail: string) => void,
 ): Promise<Evaluation> {
   const command = test ? narrowToTest(parseRunCommand(run), test) : parseRunCommand(run);
+  const runner = testRunnerOf(command);
+  // Another project's bin/test or tests/runtests.py may run its tests out of our sight.
+  const isSuite =
+    runner === 'django' || runner === 'sympy'
+      ? revision.files.has(`${runner}/__init__.py`)
+      : runner !== undefined;
 
   const evaluate = async (sandbox: Sandbox): Promise<Evaluation> => {
     const results = new Map<string, TestResult>();
@@ -69,7 +75,7 @@ export function evaluateIn(
     });
     const { exitCode, output } = await completionOf(child, timeLimitMs, signal);
 
-    if (exitCode !== 0 || testRunnerOf(command)) {
+    if (exitCode !== 0 || runner) {
       const message =
         exitCode === null
           ? 'Still running at the time limit.'
@@ -80,7 +86,7 @@ export function evaluateIn(
     const tests = [...results.values()];
     const failed = tests.filter(hasFailed).length;
     const passed = tests.filter(({ outcome }) => outcome === 'passed').length;
-    const hasTests = tests.length > 0 || test !== undefined || testRunnerOf(command) !== undefined;
+    const hasTests = tests.length > 0 || test !== undefined || isSuite;
     const outputMatches =
       hasTests || expectedOutput === undefined
         ? undefined

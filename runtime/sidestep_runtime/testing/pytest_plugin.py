@@ -1,23 +1,28 @@
-"""Feeds pytest's progress to the test observer."""
+"""Feeds pytest's progress to the test observer.
+
+PYTEST_DONT_REWRITE, or a second `pytest.main()` would warn that this is imported already.
+"""
 
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from . import testing
+from .observer import relay
+
+_RUNNER = object()
 
 
 def pytest_sessionstart() -> None:
-    testing.observer.runner_ready()
+    relay.observer.runner_ready()
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:
-    testing.observer.started(nodeid)
+    relay.start(_RUNNER, nodeid)
 
 
-def pytest_runtest_logfinish() -> None:
-    testing.observer.torn_down()
+def pytest_runtest_logfinish(nodeid: str) -> None:
+    relay.end(nodeid)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -25,15 +30,15 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
     report = (yield).get_result()
     if report.failed:
         error = call.excinfo.value if call.excinfo else None
-        testing.observer.finished(item.nodeid, "failed" if call.when == "call" else "error", error)
+        relay.finish(_RUNNER, item.nodeid, "failed" if call.when == "call" else "error", error)
     elif report.skipped:
-        testing.observer.finished(item.nodeid, "skipped", None)
+        relay.finish(_RUNNER, item.nodeid, "skipped")
     elif call.when == "call":
-        testing.observer.finished(item.nodeid, "passed", None)
+        relay.finish(_RUNNER, item.nodeid, "passed")
 
 
 def pytest_exception_interact(node: Any, call: Any) -> None:
     if call.when == "collect":
         error = call.excinfo.value
         wrapped = isinstance(error, pytest.Collector.CollectError) and error.__cause__
-        testing.observer.finished(node.nodeid, "error", wrapped or error)
+        relay.finish(_RUNNER, node.nodeid, "error", wrapped or error)

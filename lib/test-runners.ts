@@ -1,0 +1,56 @@
+import type { RunCommand } from './run-command';
+
+export type TestRunner = 'pytest' | 'unittest' | 'django' | 'sympy';
+
+export const SYMPY_RUNNER = /(^|\/)bin\/test$/;
+
+/** The options whose next word is their value, and so names no test. */
+const TAKES_A_VALUE = {
+  pytest: /^-[kmpcoWr]$|^--(tb|maxfail|rootdir|ignore|deselect|import-mode)$/,
+  django:
+    /^-[kptv]$|^--(verbosity|settings|pythonpath|parallel|shuffle|durations|pattern|top-level-directory|testrunner|(exclude-)?tag|start-(at|after)|bisect|pair|selenium(-hub)?|external-host)$/,
+  sympy: /^-t$|^--(tb|seed|types|timeout|split|rerun)$/,
+};
+const PYTEST_ID = /\.py(::|$)/;
+const DOTTED_ID = /^(?!__main__\.)[a-z_]\w*(\.\w+)+$/;
+/** As unittest prints a test, and as SWE-bench lists Django's. */
+const PRINTED_ID = /^(\w+) \(([\w.]+?)(?:\.\1)?\)$/;
+
+export function testRunnerOf({ target, args }: RunCommand): TestRunner | undefined {
+  const { module = '', script = '' }: { module?: string; script?: string; code?: string } = target;
+  if (module === 'pytest' || module === 'unittest') return module;
+  if (SYMPY_RUNNER.test(script)) return 'sympy';
+  const isManaging = module === 'django' || /(^|\/)manage\.py$/.test(script);
+  if (isManaging ? args[0] === 'test' : /(^|\/)tests\/runtests\.py$/.test(script)) return 'django';
+  return undefined;
+}
+
+/** The same command, narrowed to one test: an id from `eval`, or part of a test's name. */
+export function narrowToTest(command: RunCommand, test: string): RunCommand {
+  return { ...command, args: narrowedArgs(command, test.replace(PRINTED_ID, '$2.$1')) };
+}
+
+function narrowedArgs(command: RunCommand, test: string): string[] {
+  const { args } = command;
+  const runner = testRunnerOf(command);
+  const optionsOf = (words: string[], takesAValue: RegExp): string[] =>
+    words.filter((word, at) => word.startsWith('-') || takesAValue.test(words[at - 1] ?? ''));
+
+  if (runner === 'pytest' || runner === 'sympy') {
+    if (!PYTEST_ID.test(test)) return [...args, '-k', test];
+    // SymPy's -k would take the id for one more keyword.
+    const given = runner === 'sympy' ? args.filter((arg) => arg !== '-k') : args;
+    return [...optionsOf(given, TAKES_A_VALUE[runner]), test];
+  }
+  const name = test.replace(/^.*\.py::/, '').replaceAll('::', '.');
+  const isWhole = name.includes('.') || (name !== test && name.startsWith('test'));
+  const keyword = ['-k', isWhole ? `*${name}` : name];
+  if (runner === 'django') {
+    if (!DOTTED_ID.test(test)) return [...args, ...keyword];
+    // The label goes first, since --parallel and --shuffle would take it for their value.
+    const at = args[0] === 'test' ? 1 : 0;
+    return [...args.slice(0, at), test, ...optionsOf(args.slice(at), TAKES_A_VALUE.django)];
+  }
+  // A script that calls unittest.main() takes -k as well, and the runtime applies it to pytest.main().
+  return args.toSpliced(args[0] === 'discover' ? 1 : 0, 0, ...keyword);
+}

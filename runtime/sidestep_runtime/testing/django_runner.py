@@ -1,0 +1,47 @@
+"""Django's `manage.py test` and `tests/runtests.py`. Their results come through unittest."""
+
+import os
+import sys
+from functools import wraps
+from typing import Any
+
+from ..imports import when_imported
+from ..program import Program
+from .observer import relay
+
+
+def observe(program: Program) -> None:
+    # Django's own suite expects its checkout to have been installed.
+    if program.runner == "django" and os.path.isfile("django/__init__.py"):
+        sys.path.insert(1, program.root)
+    when_imported("django.test.runner", _run_serially)
+    when_imported("django.test.testcases", _include_fixtures)
+
+
+def _run_serially(module: Any) -> None:
+    """Workers are out of the observer's sight. DJANGO_TEST_PROCESSES yields to `--parallel 4`."""
+    initialise = module.DiscoverRunner.__init__
+
+    @wraps(initialise)
+    def serial(runner: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(runner, *args, **kwargs)
+        if not relay.is_in_test and getattr(runner, "parallel", None):
+            runner.parallel = 1
+
+    module.DiscoverRunner.__init__ = serial
+
+
+def _include_fixtures(module: Any) -> None:
+    """Django sets up a test's database before unittest starts it, and flushes it after the end."""
+    call = module.SimpleTestCase.__call__
+
+    @wraps(call)
+    def observed(test: Any, result: Any = None) -> Any:
+        name = test.id()
+        relay.start(result, name)
+        try:
+            return call(test, result)
+        finally:
+            relay.end(name)
+
+    module.SimpleTestCase.__call__ = observed

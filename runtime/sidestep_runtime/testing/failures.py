@@ -1,0 +1,34 @@
+"""Puts an exception into words, and finds its line."""
+
+import os
+
+from ..frames import Message
+from ..scope import Scope
+
+MAX_MESSAGE_CHARS = 2000
+
+
+def describe_error(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    name = type(error).__name__
+    if type(error) is EOFError and "reading a line" in text and not os.isatty(0):
+        text += '\nOnly pdb has a keyboard: to give this run input, end its command with "< FILE".'
+    return (f"{name}: {text}" if text else name)[:MAX_MESSAGE_CHARS]
+
+
+def describe_failure(error: BaseException | None, scope: Scope) -> Message:
+    """The exception's text, and the innermost line of the user's code that it passed through."""
+    if error is None:
+        return {}
+    failure: Message = {"message": describe_error(error)}
+    traceback = error.__traceback__
+    while traceback:
+        if path := scope.path_of(traceback.tb_frame.f_code.co_filename):
+            failure.update(file=path, line=traceback.tb_lineno or 1)
+        traceback = traceback.tb_next
+    if isinstance(error, SyntaxError) and (path := scope.path_of(error.filename or "<>")):
+        failure.update(file=path, line=error.lineno or 1)
+    return failure
