@@ -1,9 +1,11 @@
 import { Hono } from 'hono';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { deferred } from '../async';
 import { slowAnswer } from '../http/slow-answer';
+import { Session } from '../session/session';
 import { py } from '../testing/environment';
 import { useServer } from '../testing/test-server';
+import { ensureEvaluation } from './ensure-evaluation';
 
 const server = useServer();
 const TESTS = py`
@@ -70,6 +72,22 @@ test.each([
     text: expect.stringMatching(/^Replaced by a newer run that Ada started/),
     data: { replacedBy: { name: 'Ada' } },
   });
+});
+
+test("a verdict's run that is replaced waits for the other to end, and then runs again", async () => {
+  const load = vi.spyOn(Session, 'load');
+  const session = await start();
+  const loaded = await load.mock.results[0].value;
+  load.mockRestore();
+  const verdict = ensureEvaluation(loaded, { actor: { kind: 'agent', name: 'Robot', id: 'r' } });
+  await underWay(session, { kind: 'eval' });
+  const other = session.act('eval', { test: 'test_c' });
+  const { id } = await underWay(session, { kind: 'eval', detail: '0 done, 0 failed · test_c' });
+  await session.act('rewrite', { path: 'test.py', start: 11, code: '        pass' });
+  await session.post(`/activities/${id}/cancel`);
+  expect((await other).data).toHaveProperty('cancelledBy');
+  await verdict;
+  expect(loaded.log.state.evaluation).toMatchObject({ passed: 2, failed: 1 });
 });
 
 test('try runs one test on each edit', async () => {
