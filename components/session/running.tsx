@@ -39,7 +39,10 @@ export function ActivityRow({
         {canCancel && canAct && <Button onClick={cancel}>Cancel</Button>}
       </div>
       {detail && (
-        <p title={detail} className="truncate pr-1 pl-[calc(15px+0.5rem)] text-xs text-muted">
+        <p
+          title={detail}
+          className="mt-0.5 truncate pr-1 pl-[calc(15px+0.5rem)] text-xs text-muted"
+        >
           {detail}
         </p>
       )}

@@ -37,7 +37,19 @@ export function SetupDialog({
       onClose={onClose}
     >
       <Form submit="Save" onSubmit={save}>
-        <Field label="Title" name="title" defaultValue={setup.title} required />
+        <div className="grid grid-cols-[1fr_9.5rem] gap-3">
+          <Field label="Title" name="title" defaultValue={setup.title} required />
+          <Field
+            label="Time limit (seconds)"
+            name="seconds"
+            type="number"
+            min={1}
+            step="any"
+            defaultValue={seconds}
+            required
+            title="For a run of the tests, a recording or an agent's shell command"
+          />
+        </div>
         <Field
           label="Run command"
           name="run"
@@ -45,17 +57,6 @@ export function SetupDialog({
           required
           code
           hint="One Python program, with its arguments. End with < FILE to give it input."
-        />
-        <Field
-          label="Time limit in seconds"
-          name="seconds"
-          type="number"
-          min={1}
-          step="any"
-          defaultValue={seconds}
-          required
-          className="[&>input]:w-28"
-          hint="For a run of the tests, a recording or an agent's shell command."
         />
         <Field label="What is wrong?" name="task" rows={3} defaultValue={setup.task} />
         <Field
