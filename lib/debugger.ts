@@ -16,6 +16,8 @@ export interface StackEntry {
   function: string;
   /** Its id in a recording of the same run. */
   frame?: string | null;
+  /** Its id in one that is narrowed to the stop's test, or to the script without its imports. */
+  narrowed?: string | null;
 }
 
 export const STOP_REASONS = [
@@ -32,6 +34,8 @@ export interface Stop {
   reason: (typeof STOP_REASONS)[number];
   /** Outermost first. */
   stack: StackEntry[];
+  /** The test that started last. */
+  test?: string | null;
   selected: number;
   locals: ValueTree[];
   globals: ValueTree[];

@@ -42,10 +42,15 @@ export function SuspectsView({ ranking, limit }: { ranking: Suspects; limit?: nu
             <div className="min-w-0 wrap-anywhere">
               <p>{source}</p>
               <p className="text-muted">
-                <PlaceLink path={file} line={line} revision={ranking.revision} /> in{' '}
-                <FrameLink frame={frame} line={line}>
-                  {frame.slice(file.length + 1)}
-                </FrameLink>
+                <PlaceLink path={file} line={line} revision={ranking.revision} />
+                {frame && (
+                  <>
+                    {' in '}
+                    <FrameLink frame={frame} line={line}>
+                      {frame.slice(file.length + 1)}
+                    </FrameLink>
+                  </>
+                )}
               </p>
             </div>
           </li>

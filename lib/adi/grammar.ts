@@ -1,6 +1,7 @@
 import { didYouMean } from '../nearest';
 import { Refusal } from '../refusal';
 import { shorten } from '../text';
+import type { RecordOptions } from './results';
 
 /** A line, and which of its executions: from 1, or from -1 backwards. */
 export interface LineVisit {
@@ -19,7 +20,9 @@ export type AdiCommand =
   | { name: 'frames'; function: string; from?: number }
   | { name: 'diff'; frames: [string, string] }
   | { name: 'why'; frame: string; variable: string }
-  | { name: 'record'; what?: string }
+  | { name: 'find'; text: string; frame?: string }
+  | { name: 'history'; frame: string; variable: string; at?: number; from?: number }
+  | { name: 'record'; what?: string; all?: true; lines?: true }
   | { name: 'open'; frame: string; at?: LineVisit }
   | { name: 'help' }
   | { name: BareCommand };
@@ -121,15 +124,38 @@ export const ADI_COMMANDS: Record<AdiCommand['name'], Syntax> = {
       return frame && variable ? { name: 'why', frame, variable } : undefined;
     },
   },
+  find: {
+    usage: 'find TEXT [--in FRAME]',
+    does: 'Where a wrong value was born: down the calls whose result shows TEXT and whose arguments do not.',
+    parse(rest) {
+      const [given = '', frame] = match(String.raw`(.+?)(?:\s+--in[= ]\s*${FRAME})?`, rest);
+      const text = given.replace(/^(["`])(.+)\1$/s, '$2');
+      return text && !/(^|\s)--in\b/.test(given) ? { name: 'find', text, frame } : undefined;
+    },
+  },
+  history: {
+    usage: 'history FRAME NAME[.FIELD] [--at STEP] [--from N]',
+    does: 'Every change to that object or field over the whole run, by whatever name.',
+    parse(text) {
+      const { rest: withoutStep, value: at } = takeNumber(text, 'at', 0);
+      const { rest, value: from } = takeNumber(withoutStep, 'from');
+      const [frame, variable] = match(String.raw`${FRAME}\s+([^\s[]+(?:\[.*)?)`, rest);
+      return frame && variable ? { name: 'history', frame, variable, at, from } : undefined;
+    },
+  },
   suspects: {
     usage: 'suspects',
     does: 'Lines ranked by how failing and passing tests ran them.',
     parse: bare('suspects'),
   },
   record: {
-    usage: 'record [COMMAND]',
-    does: 'Records a fresh run: of one test if named, or of a command such as python repro.py.',
-    parse: (rest) => ({ name: 'record', what: rest || undefined }),
+    usage: 'record [--all] [--lines] [COMMAND]',
+    does: 'Records a fresh run: of one test if named, or of a command such as python repro.py. A large run narrows to its first failing test; --all keeps its imports and other tests, and --lines takes all lines from one run.',
+    parse(rest) {
+      const [flags = '', what] = match(String.raw`((?:--(?:all|lines)(?:\s+|$))*)(.*)`, rest);
+      const [all, lines] = ['--all', '--lines'].map((flag) => flags.includes(flag) || undefined);
+      return { name: 'record', what: what || undefined, all, lines };
+    },
   },
   open: {
     usage: 'open FRAME [LINE[#K]]',
@@ -154,7 +180,7 @@ export const ADI_COMMANDS: Record<AdiCommand['name'], Syntax> = {
 };
 
 export const ADI_HELP = [
-  'A FRAME is one call: path:qualified.name#N, the Nth call in the run (#-1 is the last). The path and class may be left out.',
+  'A FRAME is one call: path:qualified.name#N, the Nth call in the recording (#-1 is the last). The path and class may be left out.',
   ...Object.values(ADI_COMMANDS).map(({ usage, does }) => `${usage}: ${does}`),
 ].join('\n');
 
@@ -199,16 +225,23 @@ export function isNamedBy(known: FrameName, { path, name }: FrameName): boolean 
   return inPath && `.${known.name}`.endsWith(`.${name}`);
 }
 
-function takeNumber(text: string, option: string): { rest: string; value?: number } {
+function takeNumber(text: string, option: string, least = 1): { rest: string; value?: number } {
   const found = new RegExp(`(?:^|\\s)--${option}(?:[= ] *(\\S+))?(?=\\s|$)`).exec(text);
   if (!found) return { rest: text };
-  if (!/^[1-9]\d{0,8}$/.test(found[1] ?? ''))
-    throw new Refusal(`--${option} takes a whole number from 1.`);
+  if (!/^\d{1,9}$/.test(found[1] ?? '') || Number(found[1]) < least)
+    throw new Refusal(`--${option} takes a whole number from ${least}.`);
   return { rest: text.replace(found[0], '').trim(), value: Number(found[1]) };
 }
 
 function hasOption(text: string): boolean {
   return /(^|\s)--/.test(text);
+}
+
+/** The command that makes a recording like this one again. */
+export function recordCommand({ run, options }: { run: string; options?: RecordOptions }): string {
+  return ['record', options?.all && '--all', options?.lines && '--lines', run]
+    .filter(Boolean)
+    .join(' ');
 }
 
 export function isAdiCommand(text: string): boolean {

@@ -34,7 +34,16 @@ export function describePlainDifference(
   const isComparable =
     evaluation?.revision === recording.revision && evaluation.run === recording.run;
   const plain = isComparable ? outcomeOf(evaluation) : recording.plain;
-  const difference = plain && differenceBetween(recording.result, plain);
+  const { test, result } = recording;
+  // A recording of one test says nothing of the others, nor of how the whole run ends.
+  const inPart = ({ failed }: RunOutcome): RunOutcome => ({
+    exitCode: 0,
+    failed: failed.filter((each) => each === test),
+  });
+  const isPart = test !== undefined && result.exitCode !== null && plain?.exitCode !== null;
+  const difference =
+    plain &&
+    (isPart ? differenceBetween(inPart(result), inPart(plain)) : differenceBetween(result, plain));
   return (
     difference &&
     `Caution: ${difference}. Recording slows a program and shifts its thread switches, or the program differs from run to run. "record" tries again.`

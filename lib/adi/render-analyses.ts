@@ -1,9 +1,20 @@
 import { plural, shorten } from '../text';
 import { describeEnding, MAX_TEXT_CHARS, renderCall } from './render';
-import type { CallDiff, Cause, Suspects, TraceStep, ValueDifference, Why } from './results';
+import type {
+  CallDiff,
+  Cause,
+  Change,
+  Found,
+  History,
+  Suspects,
+  TraceStep,
+  ValueDifference,
+  Why,
+} from './results';
 
 export const LISTED_SUSPECTS = 12;
 const SOURCE_CHARS = 100;
+const CALL_CHARS = 220;
 
 export function describeCause({ how, name, value }: Cause): string {
   switch (how) {
@@ -20,7 +31,7 @@ export function describeCause({ how, name, value }: Cause): string {
   }
 }
 
-export function renderCauses({ causes, leftOut }: Why): string {
+export function renderCauses({ causes, leftOut, warnings = [] }: Why): string {
   let room = MAX_TEXT_CHARS - 200;
   const lines = causes.map((cause) => {
     const { depth, label, line, source = '', inputs, results } = cause;
@@ -36,7 +47,7 @@ export function renderCauses({ causes, leftOut }: Why): string {
   const rest = more
     ? [`… ${plural(more, 'earlier change')} left out: step-into ${causes[0]?.label} --all`]
     : [];
-  return ['Newest first:', ...kept, ...rest].join('\n');
+  return ['Newest first:', ...kept, ...rest, ...warnings].join('\n');
 }
 
 export function renderDiff({ calls, inputs, value, path, sameSteps, warnings }: CallDiff): string {
@@ -72,19 +83,71 @@ export function renderDiff({ calls, inputs, value, path, sameSteps, warnings }: 
   ].join('\n');
 }
 
+export function renderFound({ wanted, chain, origin, warnings }: Found): string {
+  if (!origin) return warnings.join('\n');
+  const calls = chain.map((call) => shorten(renderCall(call), CALL_CHARS));
+  const room = Math.floor((MAX_TEXT_CHARS - 1200) / CALL_CHARS);
+  const isLong = calls.length > room && calls.join('\n').length > MAX_TEXT_CHARS - 1200;
+  const listed = isLong
+    ? [
+        ...calls.slice(0, 3),
+        `… ${plural(calls.length - room, 'call')} left out`,
+        ...calls.slice(3 - room),
+      ]
+    : calls;
+  return [
+    `${shorten(wanted, 100)} comes out of these calls, outermost first:`,
+    ...listed,
+    `It first shows in ${origin.label}, ${origin.file}:${origin.line}: ${shorten(origin.source, SOURCE_CHARS)}  # ${origin.effect}`,
+    ...warnings,
+  ].join('\n');
+}
+
+/** What stands before a change's place. */
+export function describeWhen({ when, frame }: Change): string {
+  if (when === 'first') return 'First seen at';
+  if (!frame) return 'Outside the recorded calls';
+  return when === 'before' ? 'At some point before' : '';
+}
+
+export function renderChange(change: Change): string {
+  const { label, file, line, source = '', value } = change;
+  const place = label && `${label}, ${file}:${line}: ${shorten(source, SOURCE_CHARS)}`;
+  return `${[describeWhen(change), place].filter(Boolean).join(' ')}  # ${value}`;
+}
+
+export function renderHistory({
+  name,
+  command,
+  changes,
+  from,
+  count,
+  last,
+  warnings,
+}: History): string {
+  const next = from + changes.length;
+  const gap =
+    count > next ? [`… ${plural(count - next, 'change')} left out: ${command} --from ${next}`] : [];
+  return [
+    `${name} changes ${plural(count, 'time')}, oldest first:`,
+    ...changes.map(renderChange),
+    ...gap,
+    ...(last ? [renderChange(last)] : []),
+    ...warnings,
+  ].join('\n');
+}
+
 /** What to make of a ranking, or why there is none. */
 export function describeSuspects({ suspects, failing, passing, isPartial }: Suspects): string {
+  const cut = ' The run was cut short, so the tests and lines after that do not count.';
+  if (isPartial && !suspects.length)
+    return 'The run was cut short before a failing test could be ranked. Name fewer tests, or allow more time.';
   if (failing + passing === 0)
     return 'Lines are ranked by comparing tests, and this run has none. Start from call-tree.';
   if (failing === 0) return 'No test failed in this run, so no line is suspect.';
   if (!suspects.length) return 'The failing tests ran no recorded line outside the test files.';
-  const caveat =
-    passing === 0
-      ? ' No test passed, so there is little to tell lines apart.'
-      : isPartial
-        ? " Lines past the recording's budget do not count."
-        : '';
-  return `Ranked by ${plural(failing, 'failing test')} and ${passing} passing; 1 means that only failing tests ran the line, and all of them did.${caveat}`;
+  const caveat = passing === 0 ? ' No test passed, so there is little to tell lines apart.' : '';
+  return `Ranked by ${plural(failing, 'failing test')} and ${passing} passing; 1 means that only failing tests ran the line, and all of them did.${caveat}${isPartial ? cut : ''}`;
 }
 
 export function renderSuspects(ranking: Suspects): string {
@@ -93,7 +156,7 @@ export function renderSuspects(ranking: Suspects): string {
     .slice(0, LISTED_SUSPECTS)
     .map(
       ({ score, file, line, source, frame }) =>
-        `${score.toFixed(2)} ${file}:${line}  ${shorten(source, SOURCE_CHARS)}  # in ${frame.slice(file.length + 1)}`,
+        `${score.toFixed(2)} ${file}:${line}  ${shorten(source, SOURCE_CHARS)}${frame ? `  # in ${frame.slice(file.length + 1)}` : ''}`,
     );
   const rest =
     total > lines.length

@@ -6,6 +6,7 @@ import type {
   Ending,
   Fold,
   FoldedCalls,
+  RecordingSummary,
   Trace,
   TraceStep,
 } from './results';
@@ -14,6 +15,23 @@ import type {
 export const MAX_TEXT_CHARS = 6500;
 const MAX_SOURCE_CHARS = 110;
 const MAX_LINE_CHARS = 600;
+
+export function describeSize({ frames, steps, callsFirst }: RecordingSummary): string {
+  return plural(frames, 'call') + (callsFirst ? '' : `, ${plural(steps, 'step')}`);
+}
+
+/** What a narrowed recording holds. */
+export function describeExtent({
+  narrowed,
+  test,
+}: Pick<RecordingSummary, 'narrowed' | 'test'>): string | undefined {
+  if (!narrowed) return undefined;
+  const part =
+    narrowed === 'test'
+      ? `the test ${test}, without imports`
+      : 'the script without what its imports run';
+  return `The run is large, so the recording holds only ${part}, and #N counts within that.`;
+}
 
 export function describeEnding({ returned, raised, suspended, gave }: Ending): string {
   if (gave !== undefined) return `yielded ${gave}`;
@@ -47,11 +65,13 @@ export function renderCall(call: Call): string {
   const outcome = [call.yielded && describeYields(call.yielded), describeEnding(call)]
     .filter(Boolean)
     .join(', ');
-  const args = shorten(listValues(call.args, '=').join(', '), MAX_LINE_CHARS / 2);
+  const args = call.unread
+    ? '…'
+    : shorten(listValues(call.args, '=').join(', '), MAX_LINE_CHARS / 2);
   return `${call.thread ? `[${call.thread}] ` : ''}${call.label}(${args}) ${outcome}`;
 }
 
-export function renderTree({ test, roots }: CallTree): string {
+export function renderTree({ test, roots, warnings = [] }: CallTree): string {
   const lines = test ? [`From the failing test ${test}:`] : [];
   const advice = new Set<string>();
   const visit = (node: CallNode | FoldedCalls, depth: number): void => {
@@ -63,12 +83,15 @@ export function renderTree({ test, roots }: CallTree): string {
     const isCut = node.callCount > 0 && node.children.length === 0;
     if (isCut) advice.add('"call-tree FRAME" shows the calls inside one.');
     lines.push(
-      indent + renderCall(node) + (isCut ? ` [${plural(node.callCount, 'call')} inside]` : ''),
+      indent +
+        renderCall(node) +
+        (node.via ? ` [via ${node.via.join(', ')}]` : '') +
+        (isCut ? ` [${plural(node.callCount, 'call')} inside]` : ''),
     );
     for (const child of node.children) visit(child, depth + 1);
   };
   for (const root of roots) visit(root, 0);
-  return [...lines, [...advice].join(' ')].join('\n').trimEnd();
+  return [...lines, [...advice].join(' '), ...warnings].filter(Boolean).join('\n').trimEnd();
 }
 
 /** What a step called, changed, yielded and raised. */

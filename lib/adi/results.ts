@@ -1,5 +1,15 @@
 import type { RunOutcome } from './plain-outcome';
 
+/** How to record a run that is too large to take whole. */
+export interface RecordOptions {
+  /** With its imports and all of its tests. */
+  all?: boolean;
+  /** Every line in one run, as far as the budget goes. */
+  lines?: boolean;
+  /** This test, in place of the first that fails. */
+  test?: string;
+}
+
 export interface RecordingSummary {
   id: string;
   revision: string;
@@ -14,6 +24,12 @@ export interface RecordingSummary {
   result: RunOutcome;
   /** Of a plain run made beside it. */
   plain?: RunOutcome;
+  /** It holds only one `test`, or the script without what its imports run. */
+  narrowed?: 'script' | 'test';
+  test?: string;
+  /** It holds calls only. Lines and values are fetched as they are looked at. */
+  callsFirst?: boolean;
+  options?: RecordOptions;
 }
 
 export interface FunctionBreakpoint {
@@ -50,6 +66,10 @@ export interface Call extends Ending {
   failing?: true;
   /** Set on a thread's first call. */
   thread?: string;
+  /** Its arguments and result could not be fetched. */
+  unread?: true;
+  /** Its values come from a second run that went differently. */
+  diverged?: boolean;
 }
 
 /** Calls that a tree leaves out. */
@@ -61,6 +81,8 @@ export interface FoldedCalls {
 export interface CallNode extends Call {
   /** All its direct calls, however many of them `children` shows. */
   callCount: number;
+  /** The decorators' wrappers that it was called through, outermost first. */
+  via?: string[];
   children: (CallNode | FoldedCalls)[];
 }
 
@@ -68,6 +90,7 @@ export interface CallTree {
   /** The failing test that the tree starts from. */
   test?: string;
   roots: (CallNode | FoldedCalls)[];
+  warnings?: string[];
 }
 
 export interface TraceStep {
@@ -132,6 +155,46 @@ export interface Cause extends Pick<TraceStep, 'calls' | 'results'> {
 export interface Why {
   causes: Cause[];
   leftOut: number;
+  warnings?: string[];
+}
+
+/** A line of a recorded call. */
+export interface Spot {
+  frame: string;
+  label: string;
+  file: string;
+  line: number;
+  step?: number;
+  source: string;
+}
+
+export interface Found {
+  /** What was looked for. */
+  wanted: string;
+  /** Outermost first: the calls that lead to the line. */
+  chain: Call[];
+  /** `effect` is what the line did, such as `total = 55` or `returned 55`. */
+  origin?: Spot & { effect: string };
+  warnings: string[];
+}
+
+export interface Change extends Partial<Spot> {
+  /** Whether this is how the value was `first` seen, or it changed `on` or `before` that line. */
+  when: 'first' | 'on' | 'before';
+  value: string;
+}
+
+export interface History {
+  name: string;
+  /** What asks for it, to which `--from N` can be added. */
+  command: string;
+  /** Oldest first, from number `from`. Number 0 is the value as it was first seen. */
+  changes: Change[];
+  from: number;
+  count: number;
+  /** The newest, if the list stops short of it. */
+  last?: Change;
+  warnings: string[];
 }
 
 export interface ValueDifference {
@@ -160,10 +223,10 @@ export interface Suspect {
   line: number;
   score: number;
   source: string;
-  /** How many failing and passing tests ran it, and the last frame in which a failing one did. */
+  /** How many failing and passing tests ran it, and a recorded frame in which a failing one did. */
   failed: number;
   passed: number;
-  frame: string;
+  frame?: string;
 }
 
 export interface Suspects {
@@ -182,6 +245,8 @@ export type AdiView = (
   | ({ view: 'diff' } & CallDiff)
   | ({ view: 'why' } & Why)
   | ({ view: 'suspects' } & Suspects)
+  | ({ view: 'found' } & Found)
+  | ({ view: 'history' } & History)
   | { view: 'text'; hits?: number; output?: string }
 ) & {
   /** Whether a second run, or the run under pdb, went differently from the recorded one. */

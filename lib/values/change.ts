@@ -15,7 +15,21 @@ export function showChange(
   depth = 0,
 ): string {
   const whole = showWhole(after, room);
-  if (whole !== undefined) return whole;
+  // A repr need not show the field that changed.
+  const looksTheSame = (): boolean =>
+    before?.kind === 'group' && show(before, room) === show(after, room) && !isSame(before, after);
+  if (whole !== undefined && !looksTheSame()) return whole;
+  if (after.kind === 'group' && after.repr?.() !== undefined) {
+    if (before?.kind !== 'group' || before.open !== after.open || !looksTheSame())
+      return show(after, room);
+    const fields = changedEntries(before, after)
+      .slice(0, MAX_SHOWN_ENTRIES)
+      .map(
+        ({ entry, was }) =>
+          keyPrefix(entry) + showChange(was, entry.value, Math.max(room / 2, MIN_ROOM), depth + 1),
+      );
+    return show(after, room / 2) + (fields.length ? ` with ${fields.join(', ')}` : '');
+  }
   if (before?.kind === 'text' && after.kind === 'text' && !before.cut && !after.cut) {
     return showTextChange(before, after, room);
   }

@@ -47,10 +47,13 @@ const BRACKETS: Record<string, [string, string]> = {
 };
 const MAX_INT_BYTES = 4096;
 
+/** By an object's number within its snapshot. */
+type ReprSource = (object: number) => string | undefined;
+
 /** Reads a snapshot. It comes from a sandbox, so anything malformed just reads as unreadable. */
-export function decodeSnapshot(bytes: Uint8Array): Value {
+export function decodeSnapshot(bytes: Uint8Array, reprOf?: ReprSource): Value {
   try {
-    return new Decoder(bytes).run();
+    return new Decoder(bytes, reprOf).run();
   } catch {
     return UNREADABLE;
   }
@@ -65,7 +68,10 @@ class Decoder {
   /** Values that stand for something else: a gap, a checksum, or a shape awaiting its content. */
   private readonly shapes = new Map<Value, { kind: string; label: string }>();
 
-  constructor(private readonly bytes: Uint8Array) {
+  constructor(
+    private readonly bytes: Uint8Array,
+    private readonly reprOf?: ReprSource,
+  ) {
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   }
 
@@ -161,11 +167,14 @@ class Decoder {
   private startShape(args: Value[], constructor: Value): Value {
     // pickle writes a bytearray as a call of its class.
     if (constructor.kind === 'atom') return this.addItems(args, group('bytearray(', ')'));
-    const [first, second, number] = args;
+    const [first, second, number, hasRepr] = args;
     const [kind, label] = [labelOf(first), labelOf(second)];
     if (kind === 'again') return this.objects.get(label) ?? UNREADABLE;
     const value = kind === 'text' ? atom(label) : group(`${label}(`, ')');
     if (kind !== 'text') this.shapes.set(value, { kind, label });
+    const { reprOf } = this;
+    if (hasRepr && reprOf && value.kind === 'group')
+      value.repr = () => reprOf(Number(labelOf(number)));
     if (number) this.objects.set(labelOf(number), value);
     return value;
   }

@@ -22,6 +22,8 @@ export function showWhole(value: Value, room: number, ancestors: Group[] = []): 
       ? undefined
       : fitting(spellText(value.content, value.isBytes));
   }
+  const repr = value.repr?.();
+  if (repr !== undefined) return fitting(repr);
   if (ancestors.includes(value)) return fitting(collapsed(value));
   let text = value.open;
   const inside = [...ancestors, value];
@@ -54,6 +56,8 @@ function showPart(value: Value, room: number, ancestors: Group[]): string {
       : `${value.text.slice(0, kept - 3).toWellFormed()}...`;
   }
   if (value.kind === 'text') return showEnds(value, room);
+  const repr = value.repr?.();
+  if (repr !== undefined) return withoutMiddle(repr, Math.max(room, 2 * MIN_ENTRY_CHARS));
   if (!value.entries.length) return value.open + value.close;
   if (
     ancestors.includes(value) ||
@@ -89,6 +93,12 @@ function showPart(value: Value, room: number, ancestors: Group[]): string {
   if (parts.length < entries.length) parts.push(gap(countEntries(entries.slice(parts.length))));
   if (ending !== undefined) parts.push(ending);
   return value.open + parts.join(', ') + value.close;
+}
+
+function withoutMiddle(text: string, room: number): string {
+  if (text.length <= room) return text;
+  const end = Math.floor(room / 4);
+  return `${text.slice(0, room - end - 3)}...${text.slice(-end)}`.toWellFormed();
 }
 
 function collapsed({ open, close }: Group): string {

@@ -57,7 +57,7 @@ function onlyItem({ open, entries }: Group): Value | undefined {
 }
 
 /** `deque([1, 2])` expands to its items, not to the list in its parentheses. */
-function unwrap(group: Group): Group {
+export function unwrap(group: Group): Group {
   const inner = onlyItem(group);
   return inner?.kind === 'group' ? inner : group;
 }

@@ -25,6 +25,8 @@ export interface Group {
   entries: Entry[];
   /** A checksum of the entries that were left out. */
   digest?: string;
+  /** Set if its class has a repr of its own. Gives that, if it is known. */
+  repr?: () => string | undefined;
 }
 
 /** A field has a name for a key, a dict's entry has a value, and an item has none. */

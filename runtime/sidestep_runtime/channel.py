@@ -15,6 +15,14 @@ class Channel:
         self._reports, self._control = map(int, os.environ.pop(DESCRIPTORS_VARIABLE).split(","))
         os.set_inheritable(self._reports, False)
         os.set_inheritable(self._control, False)
+        self.reset()
+
+    @property
+    def descriptors(self) -> tuple[int, int]:
+        return self._reports, self._control
+
+    def reset(self) -> None:
+        """Begins a conversation, as a process resumed from a parked one must."""
         self._owner = os.getpid()
         self._sending = allocate_lock()
         self._is_receipt_due = False

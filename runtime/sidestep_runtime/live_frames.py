@@ -10,20 +10,30 @@ from .recorder.functions import Function
 class CallNumbers:
     """Gives each call its frame id, `path:qualified.name#N`."""
 
-    def __init__(self) -> None:
-        self._counts: dict[tuple[str, str], int] = {}
+    def __init__(self, counts: dict[tuple[str, str], int] | None = None) -> None:
+        self._counts = counts or {}
         self._numbers: dict[int, tuple[Function, int]] = {}
 
+    def next(self, function: Function) -> int:
+        number = self._counts[function.key] = self._counts.get(function.key, 0) + 1
+        return number
+
     def count(self, frame: FrameType, function: Function) -> int:
-        key = function.path, function.name
-        number = self._counts[key] = self._counts.get(key, 0) + 1
+        number = self.next(function)
         self._numbers[id(frame)] = function, number
         return number
 
+    def forget(self, frame: FrameType) -> None:
+        self._numbers.pop(id(frame), None)
+
+    def has(self, frame: FrameType) -> bool:
+        found = self._numbers.get(id(frame))
+        return found is not None and found[0].code is frame.f_code
+
     def id_of(self, frame: FrameType) -> str | None:
-        function, number = self._numbers.get(id(frame), (None, 0))
-        if function is None or function.code is not frame.f_code:
+        if not self.has(frame):
             return None
+        function, number = self._numbers[id(frame)]
         return f"{function.path}:{function.name}#{number}"
 
 

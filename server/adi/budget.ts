@@ -1,11 +1,24 @@
-export const RECORDING_SECONDS = 30;
-
 export const RECORDING_BUDGET = {
-  /** Past this many steps or seconds, only calls are kept. */
+  /**
+   * A run is small while it costs no more than this many plain steps, and this many more once its
+   * tests have begun. That is about 0.15 s, which a larger run loses, and 1 s.
+   */
+  work: 40_000,
+  workInTests: 260_000,
+  /** For a run with threads. Past this many steps or seconds, only calls are kept. */
   steps: 1_200_000,
   lineSeconds: 20,
   /** Past this many calls, or the limit on its compressed size, nothing more is. */
   calls: 1_000_000,
-  /** For the one frame whose lines a second run fetches. */
+  /** For a large run: chunks of its call stream, of about 8,000 calls each. */
+  callChunks: 600,
+  /** For the one frame whose lines a second run fetches: its steps, and its own calls. */
   focusSteps: 1_200_000,
+  focusCalls: 60_000,
 };
+
+/** Forks that a run may spend on reprs as it goes. */
+export const REPR_FORKS = { first: 120, second: 12 };
+
+/** A second run is slower than the first, by its probe. */
+export const SECOND_RUN_SLOWDOWN = 3;

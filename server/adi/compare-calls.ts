@@ -40,7 +40,10 @@ export function compareCalls(first: FrameSteps, second: FrameSteps): CallDiff {
   const inputs = differing();
   const diff: CallDiff = {
     file: one?.path ?? '',
-    calls: [describeCall(recording, first.frame), describeCall(recording, second.frame)],
+    calls: [
+      describeCall(recording, first.frame, undefined, first.detail),
+      describeCall(recording, second.frame, undefined, second.detail),
+    ],
     inputs: describe(inputs),
     sameSteps: 0,
     warnings: [...new Set([...first.warnings, ...second.warnings])],

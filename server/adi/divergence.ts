@@ -1,8 +1,15 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { showChange } from '@/lib/values/change';
+import { STREAM_WORDS, Word, wordsOf } from './call-stream';
 import { Column } from './column';
+import type { Detail } from './excerpt';
 import { Tag } from './journal';
+import { Noise, type RunPlace } from './noise';
 import type { Recording } from './recording';
+import type { StreamIndex } from './stream-index';
 import type { TraceIndex } from './trace-index';
+
+export const NEVER_GOT_THERE = 'it ended before it got there';
 
 const RECORDS_PER_SLICE = 50_000;
 const VALUE_CHARS = 60;
@@ -17,22 +24,21 @@ const HOLDS_A_VALUE = new Set<number>([
   Tag.YIELD,
 ]);
 
-export interface SecondRun {
+interface Journaled extends RunPlace {
   index: TraceIndex;
-  /** The folder that it ran in, which paths in its values start with. */
-  root: string;
-  /** The first record that comes after lines were no longer kept. */
-  linesEnd: number;
 }
 
-/** Where a second run first differs from the recording, up to its mark. Undefined if it does not. */
+/** Where a second run first differs from a whole recording, up to its mark. Undefined if it does not. */
 export async function divergence(
   recording: Recording,
-  second: SecondRun,
+  /** `linesEnd` is its first record that comes after lines were no longer kept. */
+  second: Journaled & { linesEnd: number },
 ): Promise<string | undefined> {
-  const comparison = new Comparison(recording, second);
-  const [first, other] = [recording.index.records, second.index.records];
-  const end = second.index.mark ?? other.tag.length;
+  const { whole, names } = recording;
+  if (!whole) return undefined;
+  const comparison = new Comparison({ index: whole, root: recording.facts.root }, second);
+  const [first, other] = [whole.records, second.index.records];
+  const end = second.index.mark?.records ?? other.tag.length;
   let comparesLines = true;
   let [ours, theirs] = [0, 0];
   for (let turn = 1; theirs < end && ours < first.tag.length; turn++) {
@@ -40,95 +46,198 @@ export async function divergence(
     comparesLines &&= ours < recording.linesEnd && theirs < second.linesEnd;
     if (!comparesLines && LINE_DETAIL.has(first.tag.get(ours))) ours++;
     else if (!comparesLines && LINE_DETAIL.has(other.tag.get(theirs))) theirs++;
-    else if (!comparison.isSame(ours++, theirs++)) return comparison.describe(ours - 1, theirs - 1);
+    else if (first.frame.get(ours) === other.frame.get(theirs) && comparison.isSame(ours, theirs))
+      [ours, theirs] = [ours + 1, theirs + 1];
+    else if (comparison.isNoiseOnly(whole, ours)) ours++;
+    else if (comparison.isNoiseOnly(second.index, theirs)) theirs++;
+    else {
+      const frame = first.frame.get(ours);
+      if (threadAt(whole, ours) !== threadAt(second.index, theirs))
+        return 'its threads took turns in another order';
+      return frame < 0
+        ? 'it made other calls'
+        : comparison.describe(ours, theirs, names.label(frame), comparesLines);
+    }
   }
-  return second.index.mark === undefined ? 'it ended before it got there' : undefined;
+  return undefined;
+}
+
+/** The first difference between two runs in one call: in its lines and values, as far as both have them. */
+export function frameDivergence(label: string, first: Detail, second: Detail): string | undefined {
+  const comparison = new Comparison(first.excerpt, second.excerpt);
+  const hasLines = [first, second].every(
+    ({ excerpt: { index }, frame }) => index.frames.line.get(frame) >= 0,
+  );
+  const [ours = [], theirs = []] = [first, second].map(({ excerpt: { index }, frame }) =>
+    [...index.recordsOf(frame)].filter((record) => {
+      const tag = index.records.tag.get(record);
+      const isCompared =
+        tag === Tag.ARGUMENT ||
+        tag === Tag.RETURN ||
+        (hasLines && LINE_DETAIL.has(tag) && tag !== Tag.TRIMMED);
+      return isCompared && record < (index.mark?.records ?? Infinity);
+    }),
+  );
+  for (let [a, b] = [0, 0]; a < ours.length && b < theirs.length;) {
+    const [one = -1, other = -1] = [ours[a], theirs[b]];
+    if (comparison.isSame(one, other)) [a, b] = [a + 1, b + 1];
+    else if (comparison.isNoiseOnly(first.excerpt.index, one)) a++;
+    else if (comparison.isNoiseOnly(second.excerpt.index, other)) b++;
+    else return comparison.describe(one, other, label, hasLines);
+  }
+  return undefined;
+}
+
+/** Where a second run's calls first differ from a large recording's, before `end`. */
+export async function streamDivergence(
+  { stream: index, names }: Recording,
+  chunks: (Buffer | undefined)[],
+  end = Infinity,
+): Promise<{ text: string; chunk: number } | undefined> {
+  for (const [chunk, compressed] of chunks.entries()) {
+    const recorded = index?.stream[chunk];
+    if (!index || !recorded || !compressed || compressed.equals(recorded)) continue;
+    const [ours, theirs] = await Promise.all([wordsOf(recorded), wordsOf(compressed)]);
+    const at = ours.findIndex((word, each) => word !== theirs[each]);
+    const [then = 0, now = 0] = [ours[at], theirs[at]];
+    if (!then || !now || chunk * STREAM_WORDS + at >= end) continue;
+    const frame = await frameUnderWay(index, chunk, at);
+    const did = (word: number): string => {
+      const called =
+        index.functions[word >>> 3]?.name ?? 'a function that the recording never calls';
+      const deeds = [
+        '',
+        `called ${called}`,
+        'returned',
+        'raised',
+        'raised',
+        'yielded',
+        'resumed a generator',
+        'started a thread or a test',
+      ];
+      return deeds[word & 7] ?? '';
+    };
+    const place = frame < 0 ? 'at the top' : `in ${names.label(frame)}`;
+    return { chunk, text: `${place}, it ${did(now)} where the recorded one ${did(then)}` };
+  }
+  return undefined;
+}
+
+async function frameUnderWay(index: StreamIndex, chunk: number, before: number): Promise<number> {
+  let depth = 0;
+  for (
+    let [number, end] = [chunk, before];
+    number >= 0;
+    [number, end] = [number - 1, STREAM_WORDS]
+  ) {
+    const words = (await wordsOf(index.stream[number] as Buffer)).subarray(1, end);
+    let frame = words.reduce(
+      (count, word) => count + Number((word & 7) === Word.ENTER),
+      index.framesBefore[number] ?? 0,
+    );
+    for (const word of words.reverse()) {
+      const kind = word & 7;
+      if (kind === Word.ENTER) frame--;
+      if (kind !== Word.ENTER && kind !== Word.RESUME) depth += Number(kind !== Word.MARK);
+      else if (depth-- === 0) return kind === Word.ENTER ? frame : index.resumedBy(word);
+    }
+  }
+  return -1;
+}
+
+function threadAt({ records, frames }: TraceIndex, record: number): number {
+  const frame = records.frame.get(record);
+  return frames.thread.get(frame < 0 ? records.b.get(record) : frame);
 }
 
 class Comparison {
-  /** For each value of the recording, the second run's value that was found equal to it. */
+  /** For each value of the first run, the second run's value that was found equal to it. */
   private readonly equalTo = new Column();
+  private readonly noise: Noise;
 
   constructor(
-    private readonly recording: Recording,
-    private readonly second: SecondRun,
-  ) {}
+    private readonly first: Journaled,
+    private readonly second: Journaled,
+  ) {
+    this.noise = new Noise(first, second);
+  }
 
   isSame(ours: number, theirs: number): boolean {
-    const [first, other] = [this.recording.index, this.second.index];
-    const tag = first.records.tag.get(ours);
-    if (!this.isSameStep(ours, theirs)) return false;
+    const [first, other] = [this.first.index.records, this.second.index.records];
     return (
-      !HOLDS_A_VALUE.has(tag) ||
-      this.isSameValue(first.records.c.get(ours), other.records.c.get(theirs))
+      this.isSameStep(ours, theirs) &&
+      (!HOLDS_A_VALUE.has(first.tag.get(ours)) ||
+        this.isSameValue(first.c.get(ours), other.c.get(theirs)))
     );
   }
 
-  describe(ours: number, theirs: number): string {
-    const { index, names } = this.recording;
-    const { records, frames } = index;
-    const tag = records.tag.get(ours);
-    const frame = records.frame.get(ours);
-    const threadOf = (each: TraceIndex, record: number): number =>
-      each.frames.thread.get(
-        each.records.frame.get(record) < 0
-          ? each.records.b.get(record)
-          : each.records.frame.get(record),
-      );
-    if (threadOf(index, ours) !== threadOf(this.second.index, theirs))
-      return 'its threads took turns in another order';
-    if (frame < 0) return 'it made other calls';
+  /** A change from one address to another, which the other run lacks where both were the same. */
+  isNoiseOnly(index: TraceIndex, record: number): boolean {
+    const { records, values } = index;
+    if (records.tag.get(record) !== Tag.CHANGE) return false;
+    let previous: number | undefined;
+    for (const each of index.recordsOf(records.frame.get(record))) {
+      if (each >= record) break;
+      if (
+        NAMES_A_VARIABLE.has(records.tag.get(each)) &&
+        records.b.get(each) === records.b.get(record)
+      )
+        previous = records.c.get(each);
+    }
+    return (
+      previous !== undefined &&
+      this.noise.isAllThatDiffers(values.get(previous), values.get(records.c.get(record)))
+    );
+  }
 
+  describe(ours: number, theirs: number, label: string, hasLines: boolean): string {
+    const [{ index }, { index: other }] = [this.first, this.second];
+    const { records } = index;
+    const tag = records.tag.get(ours);
     let line = 0;
-    for (const record of index.recordsOf(frame)) {
+    for (const record of index.recordsOf(records.frame.get(ours))) {
       if (record >= ours) break;
       if (records.tag.get(record) === Tag.LINE) line = records.b.get(record);
     }
-    const place =
-      names.label(frame) + (line && ours < this.recording.linesEnd ? ` at line ${line}` : '');
-    if (!this.isSameStep(ours, theirs)) return `it went another way in ${place}`;
-    const what = NAMES_A_VARIABLE.has(tag)
-      ? index.names[records.b.get(ours)]
-      : tag === Tag.RAISE
-        ? 'the exception'
-        : frames.end.get(frame) === ours
-          ? 'the result'
-          : 'the yielded value';
-    const now = this.second.index.values.show(this.second.index.records.c.get(theirs), VALUE_CHARS);
-    return `in ${place}, ${what} was ${now} where the recording has ${index.values.show(records.c.get(ours), VALUE_CHARS)}`;
+    const place = label + (line && hasLines ? ` at line ${line}` : '');
+    if (!this.isSameStep(ours, theirs) || !HOLDS_A_VALUE.has(tag))
+      return `it went another way in ${place}`;
+    const endings: Record<number, string> = {
+      [Tag.RAISE]: 'the exception',
+      [Tag.RETURN]: 'the result',
+      [Tag.YIELD]: 'the yielded value',
+    };
+    const what = endings[tag] ?? index.names[records.b.get(ours)];
+    const [then, now] = [
+      index.values.get(records.c.get(ours)),
+      other.values.get(other.records.c.get(theirs)),
+    ];
+    return `in ${place}, ${what} was ${showChange(then, now, VALUE_CHARS)} where the recording has ${showChange(now, then, VALUE_CHARS)}`;
   }
 
   private isSameStep(ours: number, theirs: number): boolean {
-    const [first, other] = [this.recording.index, this.second.index];
+    const [first, other] = [this.first.index, this.second.index];
     const tag = first.records.tag.get(ours);
-    if (
-      tag !== other.records.tag.get(theirs) ||
-      first.records.frame.get(ours) !== other.records.frame.get(theirs)
-    )
-      return false;
+    if (tag !== other.records.tag.get(theirs)) return false;
     const [a, b] = [first.records.b.get(ours), other.records.b.get(theirs)];
-    if (NAMES_A_VARIABLE.has(tag)) return first.names[a] === other.names[b];
+    if (NAMES_A_VARIABLE.has(tag) || tag === Tag.TRIMMED) return first.names[a] === other.names[b];
     if (tag !== Tag.CALL) return a === b;
     const [called, calledNow] = [first.functionOf(a), other.functionOf(b)];
     return called.name === calledNow.name && called.path === calledNow.path;
   }
 
   private isSameValue(ours: number, theirs: number): boolean {
-    if (ours & 1 || theirs & 1) return ours === theirs;
-    if (ours >> 1 > this.recording.index.values.count) return false;
+    const [first, other] = [this.first.index.values, this.second.index.values];
+    if (ours & 1 || theirs & 1)
+      return (
+        (ours === theirs && Boolean(ours & 1)) ||
+        this.noise.isAllThatDiffers(first.get(ours), other.get(theirs))
+      );
+    if (ours >> 1 > first.count) return false;
     if (this.equalTo.get(ours >> 1) === theirs) return true;
-    const [before, now] = [
-      this.recording.index.values.snapshot(ours),
-      this.second.index.values.snapshot(theirs),
-    ];
-    const inLatin1 = (path: string): string => Buffer.from(path).toString('latin1');
-    // The folders' names are equally long, so that a path in one can be read as a path in the other.
     const isSame =
-      before.equals(now) ||
-      before.toString('latin1') ===
-        now
-          .toString('latin1')
-          .replaceAll(inLatin1(this.second.root), () => inLatin1(this.recording.facts.root));
+      first.snapshot(ours).equals(other.snapshot(theirs)) ||
+      this.noise.isAllThatDiffers(first.get(ours), other.get(theirs));
     if (isSame) this.equalTo.set(ours >> 1, theirs);
     return isSame;
   }

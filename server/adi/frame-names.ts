@@ -2,7 +2,7 @@ import { isNamedBy, parseFrameName, type FrameName } from '@/lib/adi/grammar';
 import { didYouMean } from '@/lib/nearest';
 import { Refusal } from '@/lib/refusal';
 import { plural, shorten } from '@/lib/text';
-import type { Callable, TraceIndex } from './trace-index';
+import type { Callable, CallIndex } from './call-index';
 
 const MAX_LISTED = 8;
 
@@ -17,7 +17,11 @@ export class FrameNames {
   private readonly byLastPart = new Map<string, Callable[]>();
   private readonly shortNames = new Map<Callable, string>();
 
-  constructor(private readonly index: TraceIndex) {
+  /** `caveat` follows each "was not called", if the index does not hold the whole run. */
+  constructor(
+    private readonly index: CallIndex,
+    private readonly caveat = '',
+  ) {
     for (const callable of index.callables.values()) {
       const key = lastPart(callable.name);
       this.byLastPart.set(key, [...(this.byLastPart.get(key) ?? []), callable]);
@@ -25,11 +29,11 @@ export class FrameNames {
   }
 
   id(frame: number): string {
-    return `${fullName(this.index.functionOf(frame).callable)}#${this.index.frames.ordinal.get(frame)}`;
+    return `${fullName(this.index.functionOf(frame).callable)}#${this.index.calls.ordinal.get(frame)}`;
   }
 
   label(frame: number): string {
-    return `${this.shortName(this.index.functionOf(frame).callable)}#${this.index.frames.ordinal.get(frame)}`;
+    return `${this.shortName(this.index.functionOf(frame).callable)}#${this.index.calls.ordinal.get(frame)}`;
   }
 
   /** The shortest name that means this function alone. A dunder or a lambda keeps its owner. */
@@ -60,7 +64,7 @@ export class FrameNames {
       ordinal === 0 ? -1 : calls.get(ordinal > 0 ? ordinal - 1 : calls.length + ordinal);
     if (frame >= 0) return frame;
     throw new Refusal(
-      `${fullName(callable)} was called ${plural(calls.length, 'time')}, so there is no #${ordinal}. Calls count from #1, and #-1 is the last.`,
+      `${fullName(callable)} was called ${plural(calls.length, 'time')}, so there is no #${ordinal}. Calls count from #1, and #-1 is the last.${this.caveat}`,
     );
   }
 
@@ -92,7 +96,7 @@ export class FrameNames {
     ];
     const hint = didYouMean(wanted.name, this.index.callables.keys(), spellings);
     throw new Refusal(
-      `No function "${shown}" was called in this run.${hint || ' "call-tree" shows those that were.'}`,
+      `No function "${shown}" was called in this ${this.caveat ? 'recording' : 'run'}.${hint || ' "call-tree" shows those that were.'}${this.caveat}`,
     );
   }
 

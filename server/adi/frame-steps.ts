@@ -1,6 +1,9 @@
-import type { Ending, TraceStep } from '@/lib/adi/results';
+import type { Ending, Spot, TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
+import { plural } from '@/lib/text';
 import { endingOf, SHOWN_YIELDS } from './calls';
+import { describeDivergence } from './divergence';
+import type { Detail, Excerpt } from './excerpt';
 import { AWAITED, Tag } from './journal';
 import type { Recording } from './recording';
 import { assignedName, namesIn, type SourceFile } from './source';
@@ -25,8 +28,14 @@ export interface Entry {
 
 /** One frame's records, split into steps. Steps are indexed from 0; values are shown on demand. */
 export class FrameSteps {
-  /** The index that the steps are read from: the recording's, or a second run's that was the same. */
+  /** The run that the steps are read from, its index, and this frame's number there or -1. */
+  readonly excerpt: Excerpt;
   readonly index: TraceIndex;
+  readonly own: number;
+  /** It has all of the call's lines. */
+  readonly isComplete: boolean;
+  /** It lacks the call's first lines, so its steps are not numbered as the call's are. */
+  readonly startsLate: boolean;
   /** Each step's line, and the steps that raised. */
   readonly lines: number[] = [];
   readonly raised = new Set<number>();
@@ -42,12 +51,32 @@ export class FrameSteps {
     readonly recording: Recording,
     readonly frame: number,
     readonly source: SourceFile,
-    second?: Recording,
+    { excerpt, frame: own }: Detail,
   ) {
-    this.index = (second ?? recording).index;
-    const isWhole = this.split(second ? Infinity : recording.linesEnd);
-    if (!isWhole || second?.facts.stopped)
-      this.warnings.push("The recording's budget for lines ran out before this call ended.");
+    [this.excerpt, this.index, this.own] = [excerpt, excerpt.index, own];
+    const { probe, difference, isCut } = excerpt.facts;
+    const skipped = probe.kind === 'lines' ? probe.afterCalls : undefined;
+    const reachesEnd =
+      this.split(this.index === recording.whole ? recording.linesEnd : Infinity) && !isCut;
+    this.startsLate = skipped !== undefined;
+    this.isComplete = own >= 0 && reachesEnd && !this.startsLate;
+    if (difference) {
+      const outcome =
+        own < 0
+          ? 'It never made this call, so there are no lines to show.'
+          : "These lines and values are that run's.";
+      this.warnings.push(
+        `${describeDivergence(difference)} ${outcome} "record --lines" takes all from one run.`,
+      );
+    }
+    if (skipped)
+      this.warnings.push(
+        `${this.label} is too long to read whole, and is read from after its first ${plural(skipped, 'call')}.`,
+      );
+    if (!reachesEnd)
+      this.warnings.push(
+        `The budget for lines ran out after ${plural(this.count, 'step')}, before ${this.label} ended.`,
+      );
     if (this.trimmed.length) {
       this.warnings.push(
         `Too large to watch whole, so a change deep inside may not show: ${this.trimmed.slice(0, 10).join(', ')}. "execute" can read any part.`,
@@ -61,6 +90,43 @@ export class FrameSteps {
 
   get count(): number {
     return this.lines.length;
+  }
+
+  get label(): string {
+    return this.recording.names.label(this.frame);
+  }
+
+  get detail(): Detail {
+    return { excerpt: this.excerpt, frame: this.own };
+  }
+
+  isTrimmed(name: string): boolean {
+    return this.trimmed.includes(name);
+  }
+
+  /** Step -1 is at the function's first line. */
+  spotAt(step: number): Spot {
+    const { names, index } = this.recording;
+    const { path, firstLine } = index.functionOf(this.frame);
+    const line = this.lines[step] ?? firstLine;
+    const source = this.source.lines[line - 1]?.trim() ?? '';
+    return {
+      frame: names.id(this.frame),
+      label: this.label,
+      file: path,
+      line,
+      step: this.startsLate ? undefined : step + 1,
+      source,
+    };
+  }
+
+  /** The step that made a call of the recording, or -1 if it is not among these. */
+  stepCalling(callee: number): number {
+    const own =
+      this.index === this.recording.whole
+        ? callee
+        : this.index.childrenOf(this.own).find((each) => this.excerpt.frameOf(each) === callee);
+    return own === undefined ? -1 : this.stepAt(this.index.frames.call.get(own));
   }
 
   /** The records of steps `first` to `last`. Step -1 is the call itself, with its arguments. */
@@ -106,7 +172,7 @@ export class FrameSteps {
     return variables;
   }
 
-  /** The frames that a step called or resumed. */
+  /** The frames that a step called or resumed, by their numbers in `index`. */
   calleesOf(step: number): number[] {
     return [
       ...new Set(
@@ -118,7 +184,6 @@ export class FrameSteps {
   }
 
   describe(step: number, room?: number): TraceStep {
-    const { recording } = this;
     const { names, values } = this.index;
     const line = this.lines[step] ?? 0;
     const source = (this.source.lines[line - 1] ?? '').slice(this.indent).trimEnd();
@@ -152,13 +217,20 @@ export class FrameSteps {
     const callees = this.calleesOf(step);
     described.changes = Object.fromEntries(changes);
     if (elsewhere.size) described.elsewhere = Object.fromEntries(elsewhere);
-    described.calls = callees.slice(0, MAX_CALLS).map((callee) => recording.names.id(callee));
+    described.calls = callees.slice(0, MAX_CALLS).map((callee) => this.nameOf(callee, 'id'));
     described.results = callees.slice(0, SHOWN_CALLS).map((callee) => ({
-      label: recording.names.label(callee),
+      label: this.nameOf(callee, 'label'),
       ...this.resultOf(callee, step),
     }));
     if (callees.length > SHOWN_CALLS) described.moreCalls = callees.length - SHOWN_CALLS;
     return described;
+  }
+
+  private nameOf(callee: number, form: 'id' | 'label'): string {
+    const frame = this.excerpt.frameOf(callee);
+    return frame < 0
+      ? `${this.index.functionOf(callee).name}#?`
+      : this.recording.names[form](frame);
   }
 
   /** What a callee gave this step. A generator may have only yielded, and ended much later. */
@@ -174,11 +246,13 @@ export class FrameSteps {
       while (last > (entered?.record ?? 0) && records.frame.get(last) !== callee) last--;
       if (records.tag.get(last) === Tag.YIELD) {
         return records.b.get(last) === AWAITED
-          ? endingOf(this.recording, callee, RESULT_CHARS)
+          ? endingOf(this.index, callee, RESULT_CHARS)
           : { gave: values.show(records.c.get(last), RESULT_CHARS) };
       }
     }
-    return endingOf(this.recording, callee, RESULT_CHARS);
+    // A second run that was cut short inside a call does not know how that ends.
+    const isUnknown = this.excerpt.facts.isCut && this.index.stateOf(callee) === 'open';
+    return isUnknown ? { returned: '…' } : endingOf(this.index, callee, RESULT_CHARS);
   }
 
   /** A change is noticed at a frame's next line, whoever made it. */
@@ -191,7 +265,7 @@ export class FrameSteps {
     const isObject = values.get(c).kind === 'group';
     if (
       assignedName(source) === root ||
-      (!isObject && this.index.functionOf(this.frame).locals.includes(name))
+      (!isObject && this.index.functionOf(this.own).locals.includes(name))
     )
       return false;
     const isBystander = !namesIn(source).has(root) && !this.calleesOf(step).length;
@@ -206,7 +280,7 @@ export class FrameSteps {
         records.c.get(other) === c &&
         (isObject || records.b.get(other) === b);
       if (isSameChange && other !== record)
-        return frames.thread.get(records.frame.get(other)) !== frames.thread.get(this.frame);
+        return frames.thread.get(records.frame.get(other)) !== frames.thread.get(this.own);
     }
     return false;
   }
@@ -216,7 +290,7 @@ export class FrameSteps {
     const { tag: tags, b, c, next } = this.index.records;
     const current = new Map<number, number>();
     for (
-      let record = this.index.frames.first.get(this.frame);
+      let record = this.index.frames.first.get(this.own);
       record >= 0;
       record = next.get(record)
     ) {
@@ -243,7 +317,7 @@ export class FrameSteps {
       this.records.push(record);
       this.previous.push(previous);
     }
-    return linesEnd === Infinity || this.index.frames.end.get(this.frame) >= 0;
+    return linesEnd === Infinity || this.index.frames.end.get(this.own) >= 0;
   }
 }
 

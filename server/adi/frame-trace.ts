@@ -29,21 +29,22 @@ type Piece = { step: number; turn?: TraceStep['turn'] } | Omit<Fold, 'at'>;
 
 /** A frame's trace with its loops folded, in as much detail as fits a model's budget. */
 export function foldedTrace(steps: FrameSteps): Trace {
-  let trace = assemble(steps, []);
+  // Only the trace that is chosen has its reprs fetched.
+  return assemble(steps, ...steps.recording.details.quietly(() => choosePieces(steps)));
+}
+
+function choosePieces(steps: FrameSteps): [pieces: Piece[], room: number] {
+  const fits = (pieces: Piece[], room: number): boolean =>
+    renderTrace(assemble(steps, pieces, room)).length <= MAX_TEXT_CHARS;
+  let [all, room]: [Piece[], number] = [[], 0];
   for (const detail of DETAILS) {
-    const pieces = foldLoops(steps, loopsOf(steps), 0, steps.count, detail);
-    trace = assemble(steps, withoutMiddle(pieces, MAX_FOLDED_STEPS), detail.valueChars);
-    if (renderTrace(trace).length <= MAX_TEXT_CHARS) return trace;
-    if (detail !== DETAILS.at(-1)) continue;
-    for (let kept = trace.steps.length; kept > 2 && renderTrace(trace).length > MAX_TEXT_CHARS;) {
-      trace = assemble(
-        steps,
-        withoutMiddle(pieces, (kept = Math.floor(kept * 0.8))),
-        detail.valueChars,
-      );
-    }
+    [all, room] = [foldLoops(steps, loopsOf(steps), 0, steps.count, detail), detail.valueChars];
+    const pieces = withoutMiddle(all, MAX_FOLDED_STEPS);
+    if (fits(pieces, room)) return [pieces, room];
   }
-  return trace;
+  let kept = Math.min(all.length, MAX_FOLDED_STEPS);
+  while (kept > 2 && !fits(withoutMiddle(all, kept), room)) kept = Math.floor(kept * 0.8);
+  return [withoutMiddle(all, kept), room];
 }
 
 /** Every step from `from` on: all that a program is given, and the first part for a model to read. */
@@ -53,10 +54,15 @@ export function unfoldedTrace(steps: FrameSteps, from: number): { whole: Trace; 
     ...Array.from({ length: end - from }, (_, at) => ({ step: from + at })),
     ...(end < steps.count ? [{ firstStep: end + 1, steps: steps.count - end }] : []),
   ];
-  const whole = assemble(steps, range(Math.min(steps.count, from + MAX_UNFOLDED_STEPS)));
+  const whole = steps.recording.details.quietly(() =>
+    assemble(steps, range(Math.min(steps.count, from + MAX_UNFOLDED_STEPS))),
+  );
   let room = MAX_TEXT_CHARS - renderTrace({ ...whole, steps: [] }).length - 200;
   const tooMany = whole.steps.findIndex((step) => (room -= renderStep(step).length + 1) < 0);
-  return { whole, page: tooMany < 0 ? whole : assemble(steps, range(from + Math.max(tooMany, 1))) };
+  return {
+    whole,
+    page: assemble(steps, range(from + (tooMany < 0 ? whole.steps.length : Math.max(tooMany, 1)))),
+  };
 }
 
 function foldLoops(
@@ -134,14 +140,17 @@ function assemble(steps: FrameSteps, pieces: Piece[], room?: number): Trace {
       });
     else folds.push({ at: described.length, ...piece });
   }
-  const parent = index.frames.parent.get(frame);
-  const knowsLine = parent >= 0 && index.frames.call.get(frame) < recording.linesEnd;
+  const parent = index.calls.parent.get(frame);
+  const { frames } = recording.whole ?? steps.index;
+  const own = recording.whole ? frame : steps.own;
+  const knowsLine =
+    parent >= 0 && own >= 0 && (!recording.whole || frames.call.get(own) < recording.linesEnd);
   return {
-    ...describeCall(recording, frame, room),
+    ...describeCall(recording, frame, room, steps.detail),
     file: index.functionOf(frame).path,
     caller: parent < 0 ? null : names.id(parent),
-    calledAt: knowsLine ? index.frames.calledAt.get(frame) : undefined,
-    test: index.testIds[index.frames.test.get(frame)],
+    calledAt: knowsLine ? frames.calledAt.get(own) : undefined,
+    test: index.testOf(frame),
     context: contextOf(steps, room),
     steps: described,
     stepCount: steps.count,
@@ -160,9 +169,7 @@ function contextOf(steps: FrameSteps, room?: number): Record<string, string> {
 
 export function warningsFor({ recording, frame, warnings: own }: FrameSteps): string[] {
   const { index } = recording;
-  const isOpen =
-    index.frames.end.get(frame) < 0 &&
-    index.records.tag.get(index.frames.last.get(frame)) !== Tag.YIELD;
+  const isOpen = index.stateOf(frame) === 'open';
   const { outcome, warnings } = recording.summary();
   const opaque =
     'Its variables are not shown: it uses locals(), which reading them would disturb before Python 3.13.';

@@ -1,12 +1,16 @@
 import type { FunctionBreakpoint } from '@/lib/adi/results';
 import { Refusal } from '@/lib/refusal';
 import { plural } from '@/lib/text';
+import type { Callable } from './call-index';
 import { describeDivergence } from './divergence';
 import { Tag } from './journal';
 import { plainCondition } from './plain-condition';
+import type { Reader } from './reader';
 import type { Recording } from './recording';
-import type { Recordings } from './recordings';
-import type { Callable } from './trace-index';
+import { rememberPromise } from './remember';
+import type { TraceIndex } from './trace-index';
+
+const KEPT_BREAKPOINTS = 100;
 
 export interface Hits {
   /** In the order that they were called. */
@@ -16,25 +20,34 @@ export interface Hits {
   diverged: boolean;
 }
 
-export async function findHits(
-  recordings: Recordings,
-  recording: Recording,
-  breakpoint: FunctionBreakpoint,
-  signal?: AbortSignal,
+const known = new WeakMap<Recording, Map<string, Promise<Hits>>>();
+
+export function hitsOf(reader: Reader, breakpoint: FunctionBreakpoint): Promise<Hits> {
+  const cache = known.get(reader.recording) ?? new Map<string, Promise<Hits>>();
+  known.set(reader.recording, cache);
+  const key = JSON.stringify([breakpoint.function, breakpoint.condition]);
+  return rememberPromise(cache, key, KEPT_BREAKPOINTS, () => findHits(reader, breakpoint));
+}
+
+async function findHits(
+  reader: Reader,
+  { function: name, condition }: FunctionBreakpoint,
 ): Promise<Hits> {
-  const { condition } = breakpoint;
-  const callable = recording.index.callables.get(breakpoint.function);
+  const { index, whole } = reader.recording;
+  const callable = index.callables.get(name);
   const calls = Array.from(
     { length: callable?.calls.length ?? 0 },
     (_, at) => callable?.calls.get(at) ?? -1,
   );
-  const frames = condition && callable ? fromRecordedValues(recording, calls, condition) : calls;
-  if (frames) return { frames, caveats: [], diverged: false };
-  return fromSecondRun(recordings, recording, callable as Callable, condition as string, signal);
+  if (!condition || !callable) return { frames: calls, caveats: [], diverged: false };
+  const frames = whole && fromRecordedValues(whole, calls, condition);
+  return frames
+    ? { frames, caveats: [], diverged: false }
+    : fromSecondRun(reader, callable, condition);
 }
 
 function fromRecordedValues(
-  { index }: Recording,
+  index: TraceIndex,
   calls: number[],
   condition: string,
 ): number[] | undefined {
@@ -59,35 +72,30 @@ function fromRecordedValues(
 }
 
 async function fromSecondRun(
-  recordings: Recordings,
-  recording: Recording,
+  reader: Reader,
   { path, name, calls }: Callable,
   condition: string,
-  signal?: AbortSignal,
 ): Promise<Hits> {
-  const { second, probed, difference } = await recordings.runAgain(
-    recording,
-    { kind: 'condition', path, name, ordinal: calls.length, condition },
-    signal,
-  );
-  const { hits, failedConditions, frames: secondFrames, callables } = second.index;
-  const tried = callables.get(`${path}:${name}`)?.calls.length ?? 0;
-  if (probed && failedConditions === tried)
+  const { received, difference, isTimedOut } = await reader.runAgain({
+    kind: 'condition',
+    path,
+    name,
+    ordinal: calls.length,
+    condition,
+  });
+  const { probed, index } = received;
+  const { hits, failedConditions } = index;
+  // With no failure noted, it did not compile.
+  if (probed && (failedConditions === 0 || failedConditions >= calls.length))
     throw new Refusal(`The condition cannot be used: ${probed.output}`);
   const caveats = [
-    ...(probed
-      ? [
-          `The condition raised in ${plural(failedConditions, 'call')}, which do not count: ${probed.output}`,
-        ]
-      : []),
-    ...(difference
-      ? [
-          `${describeDivergence(difference)} The hits are that run's, so the condition may not hold in the traces shown.`,
-        ]
-      : []),
-  ];
-  const frames = hits
-    .map((hit) => calls.get(secondFrames.ordinal.get(hit) - 1))
-    .filter((frame) => frame >= 0);
+    probed &&
+      `The condition raised in ${plural(failedConditions, 'call')}, which do not count: ${probed.output}`,
+    isTimedOut && 'The time ran out before the condition was tried on all calls.',
+    difference &&
+      !isTimedOut &&
+      `${describeDivergence(difference)} The hits are that run's, so the condition may not hold in the traces shown.`,
+  ].filter((caveat) => typeof caveat === 'string');
+  const frames = hits.map((ordinal) => calls.get(ordinal - 1)).filter((frame) => frame >= 0);
   return { frames: frames.sort((a, b) => a - b), caveats, diverged: difference !== undefined };
 }

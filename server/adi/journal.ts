@@ -20,8 +20,9 @@ export const Tag = {
   RESUME: 14,
   TRIMMED: 15,
   HIT: 16,
+  ORDINAL: 17,
   /** Only in the index: the resumer's side of a RESUME. */
-  RESUMES: 17,
+  RESUMES: 18,
 } as const;
 
 /** The second integer of a YIELD that is a coroutine's waiting, and has no value. */
@@ -33,10 +34,35 @@ export const CHUNK_BYTES = 256 * 1024;
 const number = z.int().min(0).max(1_000_000);
 const name = z.string().max(2000);
 
+const target = z.object({ path: name, name, ordinal: z.int() });
+
+/** What the probes that search a whole run note. */
+const findings = [
+  target.extend({ type: z.literal('match') }),
+  target.extend({ type: z.literal('sighting'), step: z.int(), place: z.int() }),
+  z.object({ type: z.literal('identified'), isSame: z.boolean() }),
+  z.object({
+    type: z.literal('change'),
+    when: z.enum(['first', 'on', 'before']),
+    value: z.int().optional(),
+    at: target.extend({ line: z.int(), step: z.int() }).optional(),
+  }),
+  z.object({ type: z.literal('watched'), changes: z.int(), isTrimmed: z.boolean() }),
+] as const;
+
 export const note = z.discriminatedUnion('type', [
   ...testReports,
   z.object({ type: z.literal('test-over') }),
-  z.object({ type: z.literal('mark') }),
+  z.object({ type: z.literal('mark'), position: z.int().optional() }),
+  z.object({ type: z.literal('full') }),
+  z.object({ type: z.literal('clock'), wall: z.number(), monotonic: z.number() }),
+  z.object({
+    type: z.literal('repr'),
+    value: z.int(),
+    object: z.int(),
+    text: z.string().max(20_000).nullable(),
+  }),
+  ...findings,
   z.object({ type: z.literal('name'), number, name }),
   z.object({ type: z.literal('thread'), number, name }),
   z.object({
@@ -51,10 +77,15 @@ export const note = z.discriminatedUnion('type', [
     opaque: z.boolean(),
     /** The variables that no other frame can assign to. */
     locals: z.array(name),
+    /** Those that it shares with the functions around it or inside it. */
+    cells: z.array(name).default([]),
+    /** It is a decorator's wrapper. */
+    wraps: z.boolean().default(false),
   }),
 ]);
 
 export type Note = z.infer<typeof note>;
+export type Finding = z.infer<(typeof findings)[number]>;
 export type FunctionNote = Extract<Note, { type: 'function' }>;
 
 /** `at` is where the record's payload starts, if it has one; its length is then `c`. */

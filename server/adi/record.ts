@@ -1,104 +1,146 @@
-import { randomBytes } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
-import { parseRunCommand } from '@/lib/run-command';
-import { describeLimit, MB } from '../limits';
-import { completionOf, launch, shownOutput } from '../sandbox/launch';
-import type { Sandbox } from '../sandbox/sandbox';
-import { RECORDING_BUDGET, RECORDING_SECONDS } from './budget';
+import { parseRunCommand, testRunnerOf } from '@/lib/run-command';
+import { MB } from '../limits';
+import type { Child } from '../sandbox/child';
+import { completionOf, launch, shownOutput, type Completion } from '../sandbox/launch';
+import type { FolderName, Sandbox } from '../sandbox/sandbox';
+import { RECORDING_BUDGET, REPR_FORKS } from './budget';
+import type { CallIndex } from './call-index';
+import { STREAM_BYTES } from './call-stream';
 import { CHUNK_BYTES } from './journal';
 import { JournalReceiver } from './journal-receiver';
-import { RECORDING_FORMAT, type RecordingFacts } from './recording';
+import type { Probe } from './probes';
+import type { RecordingFacts } from './recording';
 
-// After its statement, a second run only goes on to show how the call ends, which is not worth a long wait.
-const AFTER_STATEMENT_MS = 5000;
+// Parked processes leave the rest of a sandbox's memory to the run, to pdb and to the files.
+const PARKED_SHARE = 0.5;
 
-export type RunSpec = Pick<RecordingFacts, 'revision' | 'run' | 'include' | 'seed'>;
-
-/** A call, as the runtime finds it in a second run. */
-export interface Target {
-  path: string;
-  name: string;
-  ordinal: number;
+/** How whoever waits for a run can end it, and is told of it. */
+export interface Waiter {
+  signal?: AbortSignal;
+  progress?: (detail: string) => void;
 }
 
-export interface LineTarget extends Target {
-  line: number;
-  visit: number;
+export type RunSpec = Pick<RecordingFacts, 'run' | 'include' | 'seed' | 'seconds'>;
+
+/** One run under the recorder. */
+export interface Take {
+  extent: { kind: 'all' | 'script' | 'search' | 'test'; test?: string };
+  /** It ends as soon as the run turns out to be large. */
+  isTrial?: boolean;
+  /** It keeps calls only. `functions` are the recording's, in the order of their numbers. */
+  stream?: { functions?: [path: string, name: string, line: number][]; parks?: boolean };
+  probe?: Probe & { counts?: [path: string, name: string, before: number][] };
+  /** The only reprs to get: each snapshot in base64, with the numbers of its objects. */
+  reprs?: [snapshot: string, objects: number[]][];
+  /** It repeats a run, so what it writes outside the sandbox's folders is put back. */
+  isRepeat?: boolean;
+  park?: number;
+  onStart?(child: Child): void;
 }
 
-export type Probe =
-  | ({ kind: 'lines' } & Target)
-  | ({ kind: 'condition'; condition: string } & Target)
-  | ({ kind: 'statement'; statement: string; goesOn: boolean } & LineTarget);
-
-export interface Recorded extends Pick<JournalReceiver, 'index' | 'probed'> {
-  facts: RecordingFacts;
+export interface Taken<Index extends CallIndex> extends Completion {
+  received: JournalReceiver<Index>;
 }
 
 /** What makes the runtime record, and repeat the random numbers and set order of a run with this seed. */
 export function recorderOptions(
-  sandbox: Sandbox,
-  seed: number,
-  spool: string,
-  probe?: Probe | LineTarget,
+  { info: { base }, backend }: Sandbox,
+  { run, seed }: RunSpec,
+  take: Take,
 ) {
-  const recordsLines = !(probe && 'kind' in probe && probe.kind === 'lines');
+  const { extent, isTrial, stream, probe, reprs, isRepeat, park } = take;
+  const isUnderPdb = probe?.kind === 'open';
+  const isParked = stream?.parks || park !== undefined;
+  const spool = `${base}/spool/${isUnderPdb ? 'replay' : 'journal'}`;
+  const { work, workInTests, ...budget } = RECORDING_BUDGET;
+  const compares = probe?.kind === 'condition' || probe?.kind === 'statement' || isUnderPdb;
   return {
-    env: { PYTHONHASHSEED: String(seed) },
+    env: { PYTHONHASHSEED: String(seed), ...(isParked && { TMPDIR: `${base}/parked/tmp` }) },
     request: {
       seed,
+      extent,
       probe,
-      recordsLines,
-      budget: { ...RECORDING_BUDGET, bytes: sandbox.backend.limits.recordingMb * MB },
-      spool: `${sandbox.info.base}/spool/${spool}`,
+      spool,
+      isAlone: !isUnderPdb,
+      undoes: Boolean(isTrial || isRepeat),
+      runsTests: testRunnerOf(parseRunCommand(run)) !== undefined,
+      budget: {
+        ...budget,
+        ...(isTrial && { work, workInTests }),
+        bytes: backend.limits.recordingMb * MB,
+      },
+      reprs: {
+        forks: compares ? 0 : REPR_FORKS[probe ? 'second' : 'first'],
+        holds: Boolean(stream) && !compares,
+        wanted: reprs,
+      },
+      stream: stream && {
+        spool: isParked ? `${base}/parked/calls` : `${spool}-calls`,
+        functions: stream.functions,
+        parking: stream.parks
+          ? { folder: `${base}/parked`, memory: backend.limits.memoryMb * MB * PARKED_SHARE }
+          : undefined,
+      },
     },
   };
 }
 
-/** Runs the program under the recorder, in the scratch copy. With a probe, this is a second run. */
-export async function record(
+/** Runs the program under the recorder, in the scratch copy, and fills `index` from its journal. */
+export async function record<Index extends CallIndex>(
   sandbox: Sandbox,
   spec: RunSpec,
-  probe?: Probe,
-  signal?: AbortSignal,
-): Promise<Recorded> {
+  take: Take,
+  index: Index,
+  { signal, progress }: Waiter,
+): Promise<Taken<Index>> {
   await sandbox.request({ type: 'clean', folder: 'spool' });
-  const child = launch(sandbox, {
-    mode: 'record',
-    command: parseRunCommand(spec.run),
-    include: spec.include,
-    folder: 'copy',
-    ...recorderOptions(sandbox, spec.seed, 'journal', probe),
-  });
-  let impatience: NodeJS.Timeout | undefined;
-  const receiver = new JournalReceiver(child, sandbox.backend.limits.recordingMb * MB, () => {
-    if (probe?.kind === 'statement')
-      impatience ??= setTimeout(() => child.kill(), AFTER_STATEMENT_MS);
-  });
-  const { exitCode, output } = await completionOf(child, RECORDING_SECONDS * 1000, signal).finally(
-    () => clearTimeout(impatience),
+  const child = start(sandbox, spec, take);
+  const received = new JournalReceiver(
+    child,
+    index,
+    sandbox.backend.limits.recordingMb * MB,
+    progress,
   );
-  // The file is missing if the program never started.
-  const rest = await sandbox
-    .request({ type: 'read', folder: 'spool', path: 'journal', maxBytes: CHUNK_BYTES })
-    .catch(() => undefined);
-  if (rest) receiver.addChunk(deflateSync(rest.body, { level: 1 }));
-  await receiver.indexed;
+  take.onStart?.(child);
+  const putBack = (): Promise<unknown> => sandbox.request({ type: 'put-back', folder: 'spool' });
+  const { exitCode, output } = await completionOf(child, spec.seconds * 1000, signal).finally(() =>
+    take.isRepeat && sandbox.isAlive ? putBack() : undefined,
+  );
+  // A file is missing if the program never started.
+  const rest = (folder: FolderName, path: string, maxBytes: number): Promise<Buffer | undefined> =>
+    sandbox.request({ type: 'read', folder, path, maxBytes }).then(
+      ({ body }) => deflateSync(body, { level: 1 }),
+      () => undefined,
+    );
+  const isParked = take.stream?.parks || take.park !== undefined;
+  const [journal, calls] = await Promise.all([
+    rest('spool', 'journal', CHUNK_BYTES),
+    take.stream &&
+      (isParked
+        ? rest('parked', 'calls', STREAM_BYTES)
+        : rest('spool', 'journal-calls', STREAM_BYTES)),
+    received.verdict === 'outgrown' && putBack(),
+  ]);
+  if (journal) received.addChunk(journal);
+  if (calls) received.addCalls(calls);
+  await received.indexed;
+  return { exitCode, output: shownOutput(sandbox, output), received };
+}
 
-  const { revision, run, include, seed } = spec;
-  const facts: RecordingFacts = {
-    format: RECORDING_FORMAT,
-    id: randomBytes(6).toString('hex'),
-    revision,
-    run,
-    include,
-    seed,
-    root: `${sandbox.info.base}/copy`,
-    exitCode,
-    output: shownOutput(sandbox, output),
-    ...(probe?.kind === 'lines' && { lineChunks: 0 }),
-    ...receiver.facts,
-    limit: receiver.isFull ? describeLimit(sandbox.backend.limits, 'recordingMb') : undefined,
-  };
-  return { facts, index: receiver.index, probed: receiver.probed };
+function start(sandbox: Sandbox, spec: RunSpec, take: Take): Child {
+  const options = recorderOptions(sandbox, spec, take);
+  if (take.park === undefined) {
+    const command = parseRunCommand(spec.run);
+    return launch(sandbox, {
+      mode: 'record',
+      command,
+      include: spec.include,
+      folder: 'copy',
+      ...options,
+    });
+  }
+  const child = sandbox.spawn({ argv: [], folder: 'copy', channel: true, park: take.park });
+  child.control(options.request);
+  return child;
 }

@@ -4,31 +4,43 @@ import { outcomeOf } from '@/lib/adi/plain-outcome';
 import type { RecordingSummary } from '@/lib/adi/results';
 import type { FunctionName } from '@/lib/adi/views';
 import { splitLines } from '@/lib/files/lines';
+import { COMMAND_FILE, parseRunCommand } from '@/lib/run-command';
 import { hasFailed } from '@/lib/test-results';
 import { firstLine, plural } from '@/lib/text';
 import type { Revision } from '../files/revision';
 import { describeExit } from '../sandbox/launch';
-import { RECORDING_SECONDS } from './budget';
+import type { Callable, CallIndex } from './call-index';
 import { Column } from './column';
+import { Details } from './details';
 import { FrameNames, fullName } from './frame-names';
-import type { Target } from './record';
+import type { Target } from './probes';
 import { parseSource, type SourceFile } from './source';
-import type { Callable, TraceIndex } from './trace-index';
+import { StreamIndex } from './stream-index';
+import { TraceIndex } from './trace-index';
 
-export const RECORDING_FORMAT = 1;
+export const RECORDING_FORMAT = 2;
 const MAX_FUNCTION_NAMES = 2000;
 const MAX_SEARCHED_FILES = 50;
 
-/** All that there is to a recording besides its journal. */
+/** All that there is to a recording besides its journal. The defaults are what format 1 lacks. */
 export const recordingFacts = z.object({
-  format: z.literal(RECORDING_FORMAT),
+  format: z.literal([1, RECORDING_FORMAT]),
   id: z.string(),
   revision: z.string(),
   run: z.string(),
   include: z.array(z.string()),
   seed: z.int(),
+  seconds: z.number().positive().default(30),
   /** The folder that it ran in. */
   root: z.string(),
+  extent: z
+    .object({ kind: z.enum(['all', 'script', 'test']), test: z.string().optional() })
+    .default({ kind: 'all' }),
+  callsFirst: z.boolean().default(false),
+  options: z
+    .object({ all: z.boolean(), lines: z.boolean(), test: z.string() })
+    .partial()
+    .default({}),
   plain: z
     .object({
       exitCode: z.int().nullable(),
@@ -53,26 +65,43 @@ export type RecordingFacts = z.infer<typeof recordingFacts>;
 const STOPPED = {
   budget: 'The recording reached its size limit and stops early; the program ran on unrecorded.',
   recursion:
-    "The recording stops where the program reached Python's recursion limit; it ran on unrecorded.",
+    "The recording stops where the program reached Python's recursion limit, or set a trace function of its own; it ran on unrecorded.",
   damaged: "The recording stops early, because the program damaged the recorder's output.",
 };
 
 export class Recording {
   readonly names: FrameNames;
+  readonly details: Details;
+  /** A small run has the one, and a large run the other. */
+  readonly whole?: TraceIndex;
+  readonly stream?: StreamIndex;
   private summarized?: RecordingSummary;
   private readonly sources = new Map<string, Promise<SourceFile>>();
 
   constructor(
     readonly facts: RecordingFacts,
-    readonly index: TraceIndex,
+    readonly index: CallIndex,
     readonly revision: Revision,
   ) {
-    this.names = new FrameNames(index);
+    if (index instanceof TraceIndex) this.whole = index;
+    if (index instanceof StreamIndex) this.stream = index;
+    this.names = new FrameNames(index, this.caveat);
+    this.details = new Details(index, facts.root);
   }
 
   /** The first record that comes after lines were no longer kept. */
   get linesEnd(): number {
-    return this.index.recordsIn(this.facts.lineChunks);
+    return this.whole?.recordsIn(this.facts.lineChunks) ?? 0;
+  }
+
+  /** Follows a statement that something did not happen, which it may have outside the recording. */
+  get caveat(): string {
+    const { extent, stopped } = this.facts;
+    const part = extent.kind === 'test' ? `only ${extent.test}` : 'nothing that imports run';
+    return (
+      (extent.kind === 'all' ? '' : ` The recording holds ${part}; "record --all" has the rest.`) +
+      (stopped ? ' The recording stops before the run does.' : '')
+    );
   }
 
   source(path: string): Promise<SourceFile> {
@@ -80,10 +109,21 @@ export class Recording {
     if (!source) {
       source = this.revision
         .text(path)
-        .then((file) => parseSource(splitLines(file?.text ?? this.facts.sources[path] ?? '')));
+        .then((file) => parseSource(splitLines(file?.text ?? this.outsideSource(path) ?? '')));
       this.sources.set(path, source);
     }
     return source;
+  }
+
+  /** The text of recorded code that is not among the session's files. */
+  outsideSource(path: string): string | undefined {
+    const { sources, run } = this.facts;
+    const target = path === COMMAND_FILE ? parseRunCommand(run).target : {};
+    return 'code' in target
+      ? String(target.code)
+      : Object.hasOwn(sources, path)
+        ? sources[path]
+        : undefined;
   }
 
   /** Like `names.callable`, but it also knows the workspace's functions that this run never called. */
@@ -91,15 +131,16 @@ export class Recording {
     try {
       return this.names.callable(text);
     } catch (error) {
+      const wanted = parseFrameName(text);
       const paths = new Set(
         this.index.functions.flatMap(({ path }) => (this.revision.files.has(path) ? path : [])),
       );
       const defined: Callable[] = [];
-      for (const path of [...paths].slice(0, MAX_SEARCHED_FILES)) {
+      for (const path of paths.size > MAX_SEARCHED_FILES ? [] : paths) {
         for (const name of new Set((await this.source(path)).functions))
           defined.push({ path, name, calls: new Column() });
       }
-      const [only, ...others] = defined.filter((each) => isNamedBy(each, parseFrameName(text)));
+      const [only, ...others] = defined.filter((each) => isNamedBy(each, wanted));
       if (only && !others.length && !this.index.callables.has(fullName(only))) return only;
       throw error;
     }
@@ -107,7 +148,7 @@ export class Recording {
 
   targetOf(frame: number): Target {
     const { path, name } = this.index.functionOf(frame);
-    return { path, name, ordinal: this.index.frames.ordinal.get(frame) };
+    return { path, name, ordinal: this.index.calls.ordinal.get(frame) };
   }
 
   functionNames(): FunctionName[] {
@@ -124,10 +165,11 @@ export class Recording {
   }
 
   private summarize(): RecordingSummary {
-    const { id, revision, run, lineChunks, stopped, missing } = this.facts;
+    const { id, revision, run, lineChunks, stopped, missing, extent, callsFirst, options } =
+      this.facts;
+    const steps = this.whole?.stepCount ?? 0;
     const warnings = [
-      lineChunks !== undefined &&
-        `After ${plural(this.index.stepCount, 'step')} the recording keeps calls only.`,
+      lineChunks !== undefined && `After ${plural(steps, 'step')} the recording keeps calls only.`,
       stopped && STOPPED[stopped],
       this.facts.limit,
       missing.length > 0 && `Not installed in the sandbox, so not recorded: ${missing.join(', ')}.`,
@@ -137,25 +179,33 @@ export class Recording {
       revision,
       run,
       frames: this.index.frameCount,
-      steps: this.index.stepCount,
+      steps,
       outcome: this.outcome(),
       warnings,
-      threads: this.index.threads.length,
+      threads: Math.max(this.index.threads.length, Number(callsFirst)),
       result: outcomeOf({ ...this.facts, tests: [...this.index.results.values()] }),
       plain: this.facts.plain,
+      ...(extent.kind !== 'all' && { narrowed: extent.kind, test: extent.test }),
+      ...(callsFirst && { callsFirst }),
+      ...(Object.values(options).some(Boolean) && { options }),
     };
   }
 
   private outcome(): string {
-    const { exitCode } = this.facts;
+    const { exitCode, seconds, extent } = this.facts;
     const { results, crash } = this.index;
     if (exitCode === null)
-      return `The program was still running after ${RECORDING_SECONDS} s, and was stopped.`;
+      return `The program was still running after ${seconds} s, and was stopped.`;
     if (crash) {
       const place = crash.file ? ` at ${crash.file}:${crash.line}` : '';
       return `The program raised ${firstLine(crash.message ?? 'an exception')}${place}.`;
     }
     const failed = [...results.values()].filter(hasFailed).length;
+    const own = results.get(extent.test ?? '');
+    if (own && hasFailed(own)) {
+      const before = results.size > 1 ? `, after ${plural(results.size - 1, 'other')}` : '';
+      return `The test failed${before}, and the run was stopped there.`;
+    }
     if (results.size && exitCode >= 0 && (failed > 0 || exitCode === 0))
       return `${failed} of ${plural(results.size, 'test')} failed.`;
     return `The program ${describeExit(exitCode)}.`;

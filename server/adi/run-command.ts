@@ -1,14 +1,27 @@
 import { ADI_HELP, parseAdiCommand, type AdiCommand } from '@/lib/adi/grammar';
 import { describePlainDifference } from '@/lib/adi/plain-outcome';
+import { describeExtent, describeSize } from '@/lib/adi/render';
 import type { AdiPosition } from '@/lib/adi/results';
 import { Refusal } from '@/lib/refusal';
-import { formatRunCommand, narrowToTest, parseRunCommand } from '@/lib/run-command';
-import { keepEnds, plural } from '@/lib/text';
+import {
+  formatRunCommand,
+  looksLikeRunCommand,
+  narrowToTest,
+  parseRunCommand,
+} from '@/lib/run-command';
+import { keepEnds } from '@/lib/text';
 import { checkRunCommand } from '../session/new-session';
 import type { ToolContext, ToolOutput } from '../tools/tool';
 import { clearBreakpoints, goToHit, setBreakpoint } from './commands/breakpoints';
 import type { Answer, CommandContext } from './commands/command';
-import { diffCalls, listCalls, showSuspects, showWhy } from './commands/inspect';
+import {
+  diffCalls,
+  listCalls,
+  showHistory,
+  showOrigin,
+  showSuspects,
+  showWhy,
+} from './commands/inspect';
 import { execute, openInPdb, traceHere } from './commands/live';
 import { enter, showTree, stepOut } from './commands/navigate';
 import type { Recording } from './recording';
@@ -26,6 +39,7 @@ export async function runAdiCommand(text: string, context: ToolContext): Promise
   if (command.name === 'clear') return output(clearBreakpoints(earlier, command.function), earlier);
 
   const recording = await recordingFor(command, context);
+  const reader = session.recordings.reader(recording, context);
   const { id } = recording.facts;
   const position =
     earlier.recording === id ? earlier : { recording: id, breakpoints: earlier.breakpoints };
@@ -37,7 +51,7 @@ export async function runAdiCommand(text: string, context: ToolContext): Promise
       throw new Refusal(
         `None of the session's code ran.\n${keepEnds(recording.facts.output, 1500)}`.trimEnd(),
       );
-    answer = await answerFrom({ ...context, recording, position }, command);
+    answer = await answerFrom({ ...context, recording, reader, position }, command);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     answer = { ok: false, text: error.message, data: { view: 'text' } };
@@ -48,30 +62,36 @@ export async function runAdiCommand(text: string, context: ToolContext): Promise
   );
 }
 
-function recordingFor(
-  command: OnRecording,
-  { session, actor, signal }: ToolContext,
-): Promise<Recording> {
+function recordingFor(command: OnRecording, context: ToolContext): Promise<Recording> {
+  const { session, actor } = context;
   const { recordings, workspace, log } = session;
   if (command.name === 'record') {
     const run = commandToRecord(command.what, log.state.setup.run);
     checkRunCommand(run, [...workspace.head.files.keys()]);
-    return recordings.fresh(actor, run, signal);
+    return recordings.current(actor, context, () => ({
+      run,
+      options: { all: command.all, lines: command.lines },
+    }));
   }
-  if (command.name !== 'here') return recordings.current(actor, signal);
+  if (command.name !== 'here') return recordings.current(actor, context);
   const live = session.debugger.program.published;
   if (live.state !== 'paused') throw new Refusal('pdb is not paused, so there is no current call.');
   if (live.revision !== workspace.head.id)
     throw new Refusal('pdb is running older code. Restart it first.');
-  return recordings.current(actor, signal, live.run);
+  const { run, stop } = live;
+  const test = stop.test ?? undefined;
+  return recordings.current(actor, context, (latest) =>
+    latest?.run === run && (latest.test ?? test) === test && latest.revision === live.revision
+      ? undefined
+      : { run, options: { ...(latest?.run === run && latest.options), test } },
+  );
 }
 
 /** A command as it is, and anything else as the name of a test. */
 function commandToRecord(what: string | undefined, run: string): string {
   if (!what) return run;
-  const isCommand = /^(\w+=\S* +)*(python[\d.]*|pytest|\S+\.py)(\s|$)/.test(what);
   return formatRunCommand(
-    isCommand ? parseRunCommand(what) : narrowToTest(parseRunCommand(run), what),
+    looksLikeRunCommand(what) ? parseRunCommand(what) : narrowToTest(parseRunCommand(run), what),
   );
 }
 
@@ -100,6 +120,10 @@ function answerFrom(context: CommandContext, command: OnRecording): Answer | Pro
       return diffCalls(context, ...command.frames);
     case 'why':
       return showWhy(context, command.frame, command.variable);
+    case 'find':
+      return showOrigin(context, command.text, command.frame);
+    case 'history':
+      return showHistory(context, command);
     case 'suspects':
       return showSuspects(context);
     case 'execute':
@@ -112,12 +136,13 @@ function answerFrom(context: CommandContext, command: OnRecording): Answer | Pro
 }
 
 function introduce(recording: Recording): string {
-  const { run, frames, steps, outcome, warnings } = recording.summary();
-  return [
-    `Recorded "${run}": ${plural(frames, 'call')}, ${plural(steps, 'step')}.`,
-    outcome,
-    ...warnings,
-  ].join(' ');
+  const summary = recording.summary();
+  const { run, outcome, warnings } = summary;
+  const extent = describeExtent(summary);
+  const narrowing = extent ? [extent, '"record --all" has the rest.'] : [];
+  return [`Recorded "${run}": ${describeSize(summary)}.`, ...narrowing, outcome, ...warnings].join(
+    ' ',
+  );
 }
 
 function output(

@@ -18,7 +18,8 @@ const PRICES = py`
   for items in ([1], [2, 3, 4], []):
       print(price(items))
 `;
-const CLOCK = 'import time\ndef stamp(now):\n    return now\nstamp(time.time_ns())\n';
+const stamping = (value) =>
+  `import datetime, os, tempfile, time\ndef stamp(now):\n    return now\nstamp(${value})\n`;
 
 function withBudget(change) {
   const before = { ...RECORDING_BUDGET };
@@ -70,7 +71,7 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
     });
   });
 
-  test('random numbers and set order repeat, and the clock does not, which is said', async () => {
+  test('random numbers and set order repeat, and what does not is said', async () => {
     const seeded = await server.host.program(
       'import random\ndef pick(n, order):\n    return n\npick(random.random(), list({"a", "b", "c", "d", "e"}))\n',
     );
@@ -81,7 +82,7 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
     });
     expect((await seeded.adi('record', 'step-into pick')).data.args.n).not.toBe(args.n);
 
-    const clock = await server.host.program(CLOCK);
+    const clock = await server.host.program(stamping('int.from_bytes(os.urandom(8), "big") | 1'));
     for (const command of ['execute stamp 3 now', 'break stamp if now % 1 == 0', 'open stamp']) {
       expect(await clock.adi(command)).toMatchObject({
         ok: true,
@@ -90,6 +91,14 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
       });
     }
     expect((await clock.adi('here')).data.diverged).toBe(true);
+  });
+
+  test('addresses, temporary names and clock readings are no difference', async () => {
+    const noise =
+      '[id(object()), repr(object()), hash(os), tempfile.mktemp(), time.time(), time.time_ns(), time.perf_counter(), time.monotonic() - time.monotonic(), datetime.datetime.now(), time.strftime("at %H:%M:%S"), __file__]';
+    const session = await server.host.program(stamping(noise));
+    for (const command of ['execute stamp 3 now', 'break stamp if len(now)', 'open stamp'])
+      expect(await session.adi(command)).toMatchObject({ ok: true, data: { diverged: false } });
   });
 
   test('a run that never gets to the line says so', async () => {
@@ -186,9 +195,9 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
   });
 
   test('past its budget a recording keeps calls, and fetches lines by a checked second run', async () => {
-    withBudget({ steps: 1000 });
+    withBudget({ work: 1e9, steps: 1000 });
     const late = (argument) =>
-      `import time\ndef spin():\n    for n in range(30000):\n        pass\ndef late(n):\n    doubled = n * 2\n    return doubled\nspin()\nlate(${argument})\n`;
+      `import os\ndef spin():\n    for n in range(30000):\n        pass\ndef late(n):\n    doubled = n * 2\n    return doubled\nspin()\nlate(${argument})\n`;
     const steady = await server.host.program(late('21'));
     expect((await steady.adi('call-tree')).text).toMatch(/keeps calls only[^]*late#1\(n=21\) → 42/);
     expect((await steady.adi('step-into late')).data).toMatchObject({
@@ -201,10 +210,12 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
       diverged: false,
     });
 
-    const unsteady = await server.host.program(late('time.time_ns()'));
+    const unsteady = await server.host.program(late('os.urandom(8)'));
     const { data, text } = await unsteady.adi('step-into late');
-    expect(data.steps).toEqual([]);
-    expect(text).toContain('So its lines are not shown');
+    expect(data).toMatchObject({ diverged: true, steps: [{ line: 6 }, { line: 7 }] });
+    expect(text).toMatch(
+      /went differently.*in late#1, n was b.*These lines and values are that run's/,
+    );
   });
 
   test('a recorded outcome that differs from the plain one is pointed out', async () => {
@@ -232,9 +243,10 @@ describe('long runs', () => {
   test('an endless loop is stopped at the time limit, with what it did until then', async () => {
     const session = await server.host.program(
       'import time\ndef main():\n    n = 0\n    while True:\n        n += 1\n        time.sleep(0.5)\nmain()\n',
+      { seconds: 3 },
     );
     const { data, text } = await session.adi('step-into main');
-    expect(text).toContain('still running after 30 s');
+    expect(text).toContain('still running after 3 s');
     expect(data).toMatchObject({
       failing: true,
       steps: expect.arrayContaining([expect.objectContaining({ changes: { n: '1' } })]),
@@ -242,7 +254,7 @@ describe('long runs', () => {
   });
 
   test('past the budget for calls the recording stops, and says so', async () => {
-    withBudget({ steps: 1000, calls: 1000 });
+    withBudget({ callChunks: 2 });
     const session = await server.host.program(
       'def f():\n    pass\nfor _ in range(100_000):\n    f()\nprint("end")\n',
     );

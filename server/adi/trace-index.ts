@@ -1,29 +1,18 @@
-import { promisify } from 'node:util';
-import { inflate } from 'node:zlib';
-import { addResult, type Failure, type TestResult } from '@/lib/test-results';
+import { countLeading } from '@/lib/bisect';
+import { CallIndex, type CallState } from './call-index';
 import { Column } from './column';
-import { CHUNK_BYTES, note, readRecords, Tag, type FunctionNote, type Note } from './journal';
-import { Values } from './values';
-
-const inflateChunk = promisify(inflate);
+import { Tag, type Finding, type Note } from './journal';
+import type { Target } from './probes';
+import { NO_VALUE, Values } from './values';
 
 // Threads take their numbers a moment before they write them, so numbers can arrive a little early.
 const MAX_LEAD = 10_000;
-
-/** All code of one name in one file, such as two lambdas of a function. Calls are counted by it. */
-export interface Callable {
-  path: string;
-  name: string;
-  calls: Column;
-}
-
-export type FunctionInfo = FunctionNote & { callable: Callable };
 
 /**
  * A journal, indexed. Records are numbered in the order that they happened, and each frame's are
  * chained by `next`, so reading a frame costs only as much as that frame did.
  */
-export class TraceIndex {
+export class TraceIndex extends CallIndex {
   readonly records = {
     tag: new Column(),
     frame: new Column(),
@@ -32,86 +21,35 @@ export class TraceIndex {
     next: new Column(),
   };
   readonly frames = {
-    function: new Column(),
-    ordinal: new Column(),
-    parent: new Column(),
     thread: new Column(),
-    test: new Column(),
     /** The record of its call, in the caller's chain, and the caller's line at the time. */
     call: new Column(),
     calledAt: new Column(),
     first: new Column(),
     last: new Column(),
     line: new Column(),
+    lastCallee: new Column(),
     /** The newest RAISE record, and the RETURN or UNWIND record. */
     raise: new Column(),
     end: new Column(),
-    callCount: new Column(),
   };
-  readonly values = new Values();
-  readonly roots: number[] = [];
-  /** The frames that a test runner called, and the first frames of a test's threads. */
-  readonly testRoots: number[] = [];
-  readonly functions: FunctionInfo[] = [];
-  readonly callables = new Map<string, Callable>();
+  readonly values = new Values(this.chunks);
   readonly names: string[] = [];
-  readonly threads: string[] = [];
-  readonly testIds: string[] = [];
-  readonly results = new Map<string, TestResult>();
-  crash?: Failure;
   stepCount = 0;
-  /** The number of records at the end of each chunk. */
-  private readonly chunkEnds: number[] = [];
-  /** In a second run: the records up to its probe, and the frames for which its condition held. */
-  mark?: number;
+  /** In a second run: how far its journal and its call stream had come at its probe. */
+  mark?: { records: number; position?: number };
+  /** The ordinals of the calls for which its condition held. */
   readonly hits: number[] = [];
   failedConditions = 0;
+  readonly findings: Finding[] = [];
+  /** The number of records at the start of each chunk. */
+  private readonly chunkStarts: number[] = [];
   private readonly frameOf = new Column();
   private test = -1;
 
-  get frameCount(): number {
-    return this.frames.function.length;
-  }
-
-  /** Inflates off the event loop; indexing one chunk then takes about a millisecond on it. */
-  async add(compressed: Buffer): Promise<void> {
-    const chunk = await inflateChunk(compressed, {
-      maxOutputLength: CHUNK_BYTES,
-      chunkSize: CHUNK_BYTES,
-    });
-    // A process that died between sending a chunk and clearing it leaves that chunk behind again.
-    if (chunk[0] !== Tag.CHUNK || chunk.readInt32LE(1) !== this.values.chunks.length) return;
-    this.values.chunks.push(compressed);
-    try {
-      readRecords(chunk, (tag, a, b, c, at) => {
-        if (tag === Tag.NOTE)
-          this.addNote(note.parse(JSON.parse(chunk.toString('utf8', at, at + c))));
-        else if (tag === Tag.VALUE) this.values.add(checked(a, this.values.count), at, c);
-        else if (tag === Tag.CALL) this.addCall(a, b, c);
-        else if (tag === Tag.HIT && b > 0) this.hits.push(this.frameOf.get(a));
-        else if (tag === Tag.HIT) this.failedConditions++;
-        else if (tag !== Tag.CHUNK) this.addToFrame(tag, this.frameOf.get(a), b, c);
-      });
-    } finally {
-      this.chunkEnds.push(this.records.tag.length);
-    }
-  }
-
   /** The number of records in the first few chunks; with no count, there is no end to them. */
   recordsIn(chunks: number | undefined): number {
-    return chunks === undefined ? Infinity : (this.chunkEnds[chunks - 1] ?? 0);
-  }
-
-  functionOf(frame: number): FunctionInfo {
-    const info = this.functions[this.frames.function.get(frame)];
-    if (!info) throw new Error(`no frame ${frame}`);
-    return info;
-  }
-
-  /** It has a caller if the runner was started by a script, with `unittest.main()`. */
-  isTestRoot(frame: number): boolean {
-    const { test, parent } = this.frames;
-    return test.get(frame) >= 0 && test.get(parent.get(frame)) !== test.get(frame);
+    return chunks === undefined ? Infinity : (this.chunkStarts[chunks] ?? this.records.tag.length);
   }
 
   /** A frame's records, in order. */
@@ -119,35 +57,94 @@ export class TraceIndex {
     for (let at = this.frames.first.get(frame); at >= 0; at = this.records.next.get(at)) yield at;
   }
 
-  childrenOf(frame: number): number[] {
-    const { tag, b, next } = this.records;
-    const children: number[] = [];
-    const count = this.frames.callCount.get(frame);
-    for (let at = this.frames.first.get(frame); children.length < count; at = next.get(at)) {
-      if (tag.get(at) === Tag.CALL) children.push(b.get(at));
+  /** Its own frame for a call of the recording, or -1. Unlike `frameAt`, it may lack earlier calls. */
+  frameAtOrdinal({ path, name, ordinal }: Target): number {
+    const calls = this.callables.get(`${path}:${name}`)?.calls;
+    const ordinalAt = (at: number): number => this.calls.ordinal.get(calls?.get(at) ?? -1);
+    const at = countLeading(calls?.length ?? 0, (each) => ordinalAt(each) < ordinal);
+    return calls && ordinalAt(at) === ordinal ? calls.get(at) : -1;
+  }
+
+  /** The exception that a frame ended with. */
+  exceptionOf(frame: number): number {
+    const raise = this.frames.raise.get(frame);
+    return this.stateOf(frame) === 'raised' && raise >= 0 ? this.records.c.get(raise) : NO_VALUE;
+  }
+
+  /** The value that a frame returned. */
+  resultOf(frame: number): number {
+    return this.stateOf(frame) === 'returned'
+      ? this.records.c.get(this.frames.end.get(frame))
+      : NO_VALUE;
+  }
+
+  stateOf(frame: number): CallState {
+    const { records, frames } = this;
+    const end = records.tag.get(frames.end.get(frame));
+    if (end >= 0) return end === Tag.RETURN ? 'returned' : 'raised';
+    return records.tag.get(frames.last.get(frame)) === Tag.YIELD ? 'suspended' : 'open';
+  }
+
+  passedOn(frame: number): boolean {
+    const { frames, records } = this;
+    const caller = this.calls.parent.get(frame);
+    if (this.exceptionOf(frame) === NO_VALUE || this.exceptionOf(caller) === NO_VALUE) return false;
+    let at = frames.call.get(frame);
+    while (at >= 0 && !(records.tag.get(at) === Tag.RAISE && at > frames.end.get(frame)))
+      at = records.next.get(at);
+    return at === frames.raise.get(caller) || this.exceptionOf(frame) === this.exceptionOf(caller);
+  }
+
+  threadOf(frame: number): number {
+    return this.frames.thread.get(frame);
+  }
+
+  protected addRecord(tag: number, a: number, b: number, c: number, at: number): void {
+    if (tag === Tag.VALUE) this.values.add(checked(a, this.values.count), at, c);
+    else if (tag === Tag.CALL) this.addCall(a, b, c);
+    else if (tag === Tag.HIT && b > 0) this.hits.push(c);
+    else if (tag === Tag.HIT) this.failedConditions++;
+    else if (tag === Tag.CHUNK) this.chunkStarts.push(this.records.tag.length);
+    else if (tag === Tag.ORDINAL) {
+      this.calls.ordinal.set(this.frameOf.get(a), b);
+      this.frames.calledAt.set(this.frameOf.get(a), c);
+    } else this.addToFrame(tag, this.frameOf.get(a), b, c);
+  }
+
+  protected override addNote(entry: Note): void {
+    super.addNote(entry);
+    switch (entry.type) {
+      case 'name':
+        return void (this.names[entry.number] = entry.name);
+      case 'test-started':
+        return void (this.test = this.testIds.length - 1);
+      case 'test-over':
+        return void (this.test = -1);
+      case 'mark':
+        return void (this.mark ??= { records: this.records.tag.length, position: entry.position });
+      case 'repr':
+        return this.values.spell(entry.value, entry.object, entry.text);
+      case 'match':
+      case 'sighting':
+      case 'identified':
+      case 'change':
+      case 'watched':
+        return void this.findings.push(entry);
     }
-    return children;
   }
 
   private addCall(number: number, functionNumber: number, caller: number): void {
     const { frames } = this;
-    const info = this.functions[functionNumber];
-    if (!info) throw new Error('a call of an unknown function');
     const parent = this.frameOf.get(caller);
     if (parent < 0 && this.threads[-1 - caller] === undefined)
       throw new Error('a call on an unknown thread');
-    const frame = frames.function.push(functionNumber);
-    this.frameOf.set(checked(number, frame), frame);
-    frames.ordinal.push(info.callable.calls.push(frame) + 1);
-    frames.parent.push(parent);
+    checked(number, this.frameCount);
+    const frame = this.addFrame(functionNumber, parent, frames.lastCallee.get(parent), this.test);
+    this.frameOf.set(number, frame);
+    frames.lastCallee.set(parent, frame);
     frames.thread.push(parent < 0 ? -1 - caller : frames.thread.get(parent));
-    frames.test.push(this.test);
     frames.calledAt.push(frames.line.get(parent));
-    frames.callCount.push(0);
     frames.call.push(this.append(Tag.CALL, parent, frame, 0));
-    if (this.isTestRoot(frame)) this.testRoots.push(frame);
-    if (parent < 0) this.roots.push(frame);
-    else frames.callCount.set(parent, frames.callCount.get(parent) + 1);
   }
 
   private addToFrame(tag: number, frame: number, b: number, c: number): void {
@@ -159,6 +156,7 @@ export class TraceIndex {
       frames.line.set(frame, b);
     } else if (tag === Tag.RETURN || tag === Tag.UNWIND) {
       frames.end.set(frame, record);
+      this.calls.reach.set(frame, this.frameCount);
     } else if (tag === Tag.RAISE) {
       frames.raise.set(frame, record);
     } else if (tag === Tag.RESUME && c >= 0) {
@@ -180,36 +178,6 @@ export class TraceIndex {
       frames.last.set(frame, record);
     }
     return record;
-  }
-
-  private addNote(entry: Note): void {
-    switch (entry.type) {
-      case 'function': {
-        const { path, name } = entry;
-        const callable = this.callables.get(`${path}:${name}`) ?? {
-          path,
-          name,
-          calls: new Column(),
-        };
-        this.callables.set(`${path}:${name}`, callable);
-        this.functions[entry.number] = { ...entry, callable };
-        return;
-      }
-      case 'name':
-        return void (this.names[entry.number] = entry.name);
-      case 'thread':
-        return void (this.threads[entry.number] = entry.name);
-      case 'test-started':
-        return void (this.test = this.testIds.push(entry.id) - 1);
-      case 'mark':
-        return void (this.mark ??= this.records.tag.length);
-      case 'test-over':
-        return void (this.test = -1);
-      case 'test':
-        return addResult(this.results, entry);
-      case 'crash':
-        return void (this.crash = entry);
-    }
   }
 }
 

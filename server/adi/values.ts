@@ -15,12 +15,17 @@ export const NO_VALUE = -2;
 
 /** A recording's values. They stay compressed, and only the ones that are shown are ever decoded. */
 export class Values {
-  readonly chunks: Buffer[] = [];
+  /** Called when an object is shown by its fields only because nobody has asked for its repr. */
+  onUnspelled?: (value: number, object: number) => void;
+  /** By value and object. Null where there is none to be had. */
+  private readonly reprs = new Map<string, string | null>();
   private readonly chunkOf = new Column();
   private readonly start = new Column();
   private readonly size = new Column();
   private readonly inflated = new Map<number, Buffer>();
   private readonly decoded = new Map<number, Value>();
+
+  constructor(private readonly chunks: Buffer[]) {}
 
   get count(): number {
     return this.size.length;
@@ -33,10 +38,28 @@ export class Values {
     this.size.set(number, size);
   }
 
+  spell(value: number, object: number, text: string | null): void {
+    this.reprs.set(`${value} ${object}`, text);
+  }
+
+  /** The numbers of the values that have reprs. */
+  spelled(): number[] {
+    return [...new Set([...this.reprs.keys()].map((key) => parseInt(key)))];
+  }
+
+  /** Undefined if nobody has asked for it. */
+  reprOf(value: number, object: number): string | null | undefined {
+    return this.reprs.get(`${value} ${object}`);
+  }
+
   get(reference: number): Value {
     if (reference & 1) return atom(String(reference >> 1));
     return remember(this.decoded, reference, DECODED_VALUES, () =>
-      decodeSnapshot(this.snapshot(reference)),
+      decodeSnapshot(this.snapshot(reference), (object) => {
+        const text = this.reprOf(reference >> 1, object);
+        if (text === undefined) this.onUnspelled?.(reference >> 1, object);
+        return text ?? undefined;
+      }),
     );
   }
 

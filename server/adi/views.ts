@@ -1,15 +1,16 @@
 import type { CallPage, FrameView, Lanes, LaneStep, LoopPosition } from '@/lib/adi/views';
 import type { TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
+import { show } from '@/lib/values/show';
 import { buildTrees } from '@/lib/values/tree';
 import { isBareDefinition } from './call-tree';
-import { describeCall } from './calls';
+import { describeCall, isFailing } from './calls';
 import type { FrameSteps } from './frame-steps';
 import { warningsFor } from './frame-trace';
 import { Tag } from './journal';
 import { loopRunAt, loopsOf, oddTurns, type LoopRun } from './loops';
+import type { Reader } from './reader';
 import type { Recording } from './recording';
-import type { Recordings } from './recordings';
 import { assignedName } from './source';
 
 const CALLS_PER_PAGE = 50;
@@ -25,22 +26,26 @@ export function callPage(recording: Recording, parent: number | undefined, from:
   const listed = (frames: number[]): number[] =>
     frames.filter((frame) => !isBareDefinition(index, frame));
   const all = listed(parent === undefined ? index.roots : index.childrenOf(parent));
+  const countOf = (frame: number): number => {
+    const count = index.calls.callCount.get(frame);
+    return count > CALLS_PER_PAGE ? count : listed(index.childrenOf(frame)).length;
+  };
   const describe = (frame: number): CallPage['calls'][number] => ({
     ...describeCall(recording, frame, 60),
-    callCount: listed(index.childrenOf(frame)).length,
+    callCount: countOf(frame),
   });
   const rest = all.slice(from + CALLS_PER_PAGE);
   const mayFail =
     parent === undefined
-      ? rest.filter((frame) => index.records.tag.get(index.frames.end.get(frame)) !== Tag.RETURN)
+      ? rest.filter((frame) => index.stateOf(frame) !== 'returned')
       : rest.slice(-1);
   return {
     calls: all.slice(from, from + CALLS_PER_PAGE).map(describe),
     total: all.length,
     laterFailures: mayFail
+      .filter((frame) => isFailing(recording, frame))
       .slice(0, CALLS_PER_PAGE)
-      .map(describe)
-      .filter(({ failing }) => failing),
+      .map(describe),
   };
 }
 
@@ -119,7 +124,7 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
   const ancestors = [];
   for (
     let at = frame, parent;
-    (parent = index.frames.parent.get(at)) >= 0 && ancestors.length < MAX_ANCESTORS;
+    (parent = index.calls.parent.get(at)) >= 0 && ancestors.length < MAX_ANCESTORS;
     at = parent
   ) {
     ancestors.unshift({
@@ -136,6 +141,8 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
     name,
     value: steps.index.values.get(reference),
   }));
+  // Reprs are fetched for what shows at once, and not for all that a click could reveal.
+  for (const { value } of variables) show(value);
   const loops = around.map(({ run, turn }): LoopPosition => ({
     line: run.loop.headerStart,
     turn: turn + 1,
@@ -146,7 +153,7 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
       .sort((a, b) => a - b),
   }));
   return {
-    call: describeCall(recording, frame),
+    call: describeCall(recording, frame, undefined, steps.detail),
     file: path,
     revision: recording.facts.revision,
     callCount: index.functionOf(frame).callable.calls.length,
@@ -159,18 +166,16 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
     visit,
     notes: [...notes.values()],
     loops,
-    variables: buildTrees(variables, 3000, 200),
+    variables: recording.details.quietly(() => buildTrees(variables, 3000, 200)),
     warnings: warningsFor(steps),
   };
 }
 
 /** The run as its threads took turns: for each turn, its first and last few steps. */
-export async function lanes(
-  recordings: Recordings,
-  recording: Recording,
-  from: number,
-): Promise<Lanes> {
-  const { index, names } = recording;
+export async function lanes(reader: Reader, from: number): Promise<Lanes> {
+  const { recording } = reader;
+  const { whole: index, names } = recording;
+  if (!index) return { threads: [], turns: [], total: 0 };
   const { records, frames } = index;
   const turns: { thread: number; count: number; head: number[]; tail: number[] }[] = [];
   let [total, lastThread] = [0, -1];
@@ -191,7 +196,7 @@ export async function lanes(
     const described = [];
     for (const record of lineRecords) {
       const frame = records.frame.get(record);
-      const steps = await recordings.recordedSteps(recording, frame);
+      const steps = await reader.recordedSteps(frame);
       const at = steps.stepAt(record);
       const step = steps.describe(at, 60);
       // A write that changes nothing is what a lost update looks like.

@@ -2,11 +2,11 @@ import { pendingCalls } from '@/lib/agent/conversation';
 import type { Message } from '@/lib/agent/messages';
 import type { Point } from '@/lib/agent/pauses';
 import { tokensOf, type RunEnding } from '@/lib/agent/runs';
-import { isEvaluationCurrent, isSolved } from '@/lib/session-state';
+import { isSolved } from '@/lib/session-state';
 import { plural } from '@/lib/text';
 import { Asker, type Turn } from '../models/ask';
 import type { Answer } from '../models/call';
-import { act } from '../tools/act';
+import { ensureEvaluation } from '../tools/ensure-evaluation';
 import { specsOf } from '../tools/registry';
 import { describeTask } from './briefing';
 import { answerWithoutModel, BUILTIN_METHOD } from './builtin/answer';
@@ -141,9 +141,7 @@ export class Loop {
 
   private async testsPass(): Promise<boolean> {
     const { session, id, agent, signal } = this.run;
-    await session.save();
-    if (!isEvaluationCurrent(session.log.state))
-      await act(session, { actor: agent, tool: 'eval', args: {}, run: id, signal });
+    await ensureEvaluation(session, { actor: agent, run: id, signal });
     return isSolved(session.log.state);
   }
 

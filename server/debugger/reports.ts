@@ -9,13 +9,20 @@ const MAX_CHILDREN = 50;
 
 const name = z.string().max(2000);
 const variables = z
-  .array(z.object({ name, value: z.string(), failed: z.boolean().optional() }))
+  .array(
+    z.object({
+      name,
+      value: z.string(),
+      reprs: z.record(z.string(), z.string().max(5000)),
+      failed: z.boolean().optional(),
+    }),
+  )
   .max(200);
 
 function toTrees(list: z.infer<typeof variables>): ValueTree[] {
   const values = list.map((each) => ({
     ...each,
-    value: decodeSnapshot(Buffer.from(each.value, 'base64')),
+    value: decodeSnapshot(Buffer.from(each.value, 'base64'), (object) => each.reprs[object]),
   }));
   return buildTrees(values, MAX_NODES, MAX_CHILDREN).map((tree, at) =>
     list[at]?.failed ? { ...tree, failed: true } : tree,
@@ -25,8 +32,17 @@ function toTrees(list: z.infer<typeof variables>): ValueTree[] {
 export const reportedStop = z.object({
   reason: z.enum(STOP_REASONS),
   stack: z
-    .array(z.object({ file: name, line: z.int(), function: name, frame: name.nullable() }))
+    .array(
+      z.object({
+        file: name,
+        line: z.int(),
+        function: name,
+        frame: name.nullable(),
+        narrowed: name.nullable(),
+      }),
+    )
     .max(200),
+  test: name.nullable(),
   selected: z.int(),
   locals: variables.transform(toTrees),
   globals: variables.transform(toTrees),

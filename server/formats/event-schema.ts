@@ -53,8 +53,15 @@ const debuggerState = z.discriminatedUnion('state', [
     stop: z.object({
       reason: z.enum(STOP_REASONS),
       stack: z.array(
-        z.object({ file: text, line: z.int(), function: text, frame: text.nullish() }),
+        z.object({
+          file: text,
+          line: z.int(),
+          function: text,
+          frame: text.nullish(),
+          narrowed: text.nullish(),
+        }),
       ),
+      test: text.nullish(),
       selected: z.int(),
       locals: trees,
       globals: trees,
@@ -77,6 +84,10 @@ const recording = z.object({
   threads: count,
   result: runOutcome,
   plain: runOutcome.optional(),
+  narrowed: z.enum(['script', 'test']).optional(),
+  test: text.optional(),
+  callsFirst: z.boolean().optional(),
+  options: z.object({ all: z.boolean(), lines: z.boolean(), test: text }).partial().optional(),
 });
 
 const failure = z.looseObject({ message: text, file: text, line: z.int() }).partial();

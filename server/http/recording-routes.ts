@@ -2,14 +2,16 @@ import { Hono } from 'hono';
 import { z } from 'zod';
 import type { FileContent } from '@/lib/api';
 import { Refusal } from '@/lib/refusal';
+import type { Reader } from '../adi/reader';
 import type { Recording } from '../adi/recording';
-import { rankSuspects } from '../adi/suspects';
 import { callPage, frameView, lanes } from '../adi/views';
 import { orNotFound } from './errors';
 import type { Authorized } from './guards';
 import { readQuery } from './request';
 
-type OnRecording = { Variables: Authorized['Variables'] & { recording: Recording } };
+type OnRecording = {
+  Variables: Authorized['Variables'] & { recording: Recording; reader: Reader };
+};
 
 const count = z.coerce.number().int().min(0);
 const page = z.object({ from: count.default(0), frame: z.string().optional() });
@@ -28,45 +30,40 @@ export function recordingRoutes(): Hono<OnRecording> {
         context.var.session.recordings.get(context.req.param('recording') ?? ''),
       ),
     );
+    // A page that has moved on ends its request, but the run goes on: what it fetches is kept.
+    context.set('reader', context.var.session.recordings.reader(context.var.recording, {}));
     await next();
   });
 
   routes.get('/functions', (context) =>
     context.json({ functions: context.var.recording.functionNames() }),
   );
-  routes.get('/suspects', async (context) =>
-    context.json(await rankSuspects(context.var.recording)),
-  );
+  routes.get('/suspects', async (context) => context.json(await context.var.reader.suspects()));
   routes.get('/calls', async (context) => {
-    const { recording } = context.var;
+    const { recording, reader } = context.var;
     const { frame, from } = readQuery(context, page);
-    return context.json(
-      callPage(
-        recording,
-        frame === undefined ? undefined : await orNotFound(() => recording.names.frame(frame)),
-        from,
-      ),
-    );
+    const parent =
+      frame === undefined ? undefined : await orNotFound(() => recording.names.frame(frame));
+    return context.json(await reader.complete(() => callPage(recording, parent, from)));
   });
   routes.get('/frame', async (context) => {
-    const { session, recording } = context.var;
+    const { reader, recording } = context.var;
     const { frame, callee, ...query } = readQuery(context, frameQuery);
     const [wanted = -1, called] = await orNotFound(() =>
       [frame, callee].map((name) => (name === undefined ? undefined : recording.names.frame(name))),
     );
-    const steps = await session.recordings.steps(recording, wanted);
-    if (called !== undefined) query.step = steps.stepAt(steps.index.frames.call.get(called)) + 1;
-    return context.json(frameView(steps, query));
+    const steps = await reader.steps(wanted);
+    const calling = called === undefined ? -1 : steps.stepCalling(called);
+    if (calling >= 0) query.step = calling + 1;
+    return context.json(await reader.complete(() => frameView(steps, query)));
   });
   routes.get('/threads', async (context) => {
-    const { session, recording } = context.var;
-    return context.json(await lanes(session.recordings, recording, readQuery(context, page).from));
+    return context.json(await lanes(context.var.reader, readQuery(context, page).from));
   });
   routes.get('/file', async (context) => {
     const { path } = readQuery(context, z.object({ path: z.string() }));
-    const { sources } = context.var.recording.facts;
     const file = await orNotFound((): FileContent => {
-      const text = Object.hasOwn(sources, path) ? sources[path] : undefined;
+      const text = context.var.recording.outsideSource(path);
       if (text === undefined) throw new Refusal(`${path} is not among this session's files.`);
       return { path, size: text.length, text };
     });

@@ -13,8 +13,11 @@ const MAX_FRAME_BYTES = 32 * 1024 * 1024;
 // The supervisor answers at once unless it has been stopped or starved.
 const ANSWER_MS = 60_000;
 
-/** `work` is what pdb and the shell see, and `copy` is the scratch copy for tests and recordings. */
-export type FolderName = 'work' | 'copy' | 'spool';
+/**
+ * `work` is what pdb and the shell see, and `copy` is the scratch copy for tests and recordings.
+ * `spool` has the files of one recorded run, and `parked` those that parked processes need.
+ */
+export type FolderName = 'work' | 'copy' | 'spool' | 'parked';
 
 export interface SpawnRequest {
   argv: string[];
@@ -23,6 +26,8 @@ export interface SpawnRequest {
   /** Without one, stdin is empty and the output is a pipe. */
   terminal?: TerminalSize;
   channel?: boolean;
+  /** Goes on from this parked process, in place of running `argv`. */
+  park?: number;
 }
 
 const ready = z.object({

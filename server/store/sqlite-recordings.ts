@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { and, eq, sql } from 'drizzle-orm';
+import { and, eq, max, sql } from 'drizzle-orm';
 import type { Database } from './connection';
 import { recordings } from './schema';
 import type { SessionStore } from './store';
@@ -23,7 +23,7 @@ export function recordingRows(
 export function recordingStore(
   db: Database,
   sessionId: string,
-): Pick<SessionStore, 'addRecording' | 'readRecording'> {
+): Pick<SessionStore, 'addRecording' | 'extendRecording' | 'readRecording'> {
   const ours = eq(recordings.sessionId, sessionId);
   const partsOf = (id: string) => and(ours, eq(recordings.id, id));
   return {
@@ -34,7 +34,7 @@ export function recordingStore(
         .from(recordings)
         .where(ours)
         .groupBy(recordings.id)
-        .orderBy(sql`max(rowid) desc`);
+        .orderBy(sql`min(rowid) desc`);
       for (const row of recordingRows(sessionId, id, content)) {
         await db.insert(recordings).values(row);
         await setImmediate();
@@ -42,6 +42,15 @@ export function recordingStore(
       let total = content.length;
       for (const old of older)
         if ((total += old.bytes) > keptBytes) await db.delete(recordings).where(partsOf(old.id));
+    },
+    // In one row, so that a crash leaves all of it or none.
+    async extendRecording(id, content) {
+      const [found] = await db
+        .select({ last: max(recordings.part) })
+        .from(recordings)
+        .where(partsOf(id));
+      if (typeof found?.last === 'number')
+        await db.insert(recordings).values({ sessionId, id, part: found.last + 1, content });
     },
     async readRecording(id) {
       const parts = await db.select().from(recordings).where(partsOf(id)).orderBy(recordings.part);

@@ -168,5 +168,7 @@ export interface SessionStore {
 
   /** Also drops the oldest of the others, until all fit in `keptBytes`. */
   addRecording(id: string, content: Buffer, keptBytes: number): Promise<void>;
+  /** Adds to its end, unless it is no longer kept. */
+  extendRecording(id: string, content: Buffer): Promise<void>;
   readRecording(id: string): Promise<Buffer | undefined>;
 }

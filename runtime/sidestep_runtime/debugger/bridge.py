@@ -1,23 +1,28 @@
 """Opens pdb at a recorded line: replays the run under the recorder, then hands it over."""
 
+from collections.abc import Callable
 from types import FrameType
 
 from ..channel import Channel
 from ..frames import Message
 from ..live_frames import write_back
+from ..recorder.main import prepare
 from ..recorder.probes import Probe
-from ..recorder.session import RecordingSession
+from ..recorder.run import Run
 from .coordinator import Coordinator
 
 
 def prepare_replay(
     channel: Channel, coordinator: Coordinator, request: Message
-) -> RecordingSession:
+) -> tuple[Run, Callable[[], None]]:
+    """Returns the run, which must hear of each test, and the function that starts it."""
+    run = prepare(channel, coordinator.scope, request)
+
     class HandOver(Probe):
         def reached(self, frame: FrameType) -> None:
-            session.stop()
-            session.journal.flush()
-            coordinator.numbers = self.numbers
+            run.stop()
+            run.flush()
+            coordinator.numbering.take_over(self.numbers, run.extent.is_narrow)
             self.calls.clear()
             coordinator.start().stop_here_now(frame, "replay")
             write_back(frame)
@@ -25,5 +30,4 @@ def prepare_replay(
         def ended(self) -> None:
             """The line was not reached, so this run is another. It just goes on."""
 
-    session = RecordingSession(channel, coordinator.scope, request, HandOver)
-    return session
+    return run, lambda: run.start_with(HandOver)

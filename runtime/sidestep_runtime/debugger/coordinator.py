@@ -12,11 +12,10 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from ..live_frames import CallNumbers
 from ..program import RUNTIME_FOLDER
-from ..recorder.functions import Functions
 from ..scope import Scope
 from .breakpoints import Breakpoints
+from .numbering import Numbering
 from .thread_debugger import ThreadDebugger
 from .turns import Turns
 
@@ -30,8 +29,7 @@ class Coordinator:
         self.terminal = open(os.dup(1), "w", 1, "utf-8", "backslashreplace")  # noqa: SIM115
         self.breakpoints = Breakpoints(scope)
         self.turns = Turns()
-        self.numbers = CallNumbers()
-        self._functions = Functions(scope)
+        self.numbering = Numbering(scope)
         self.pause_requested = False
         # Not while a recorded run is being repeated up to the line to be opened.
         self.has_started = False
@@ -48,14 +46,6 @@ class Coordinator:
         self.has_started = True
         getattr(threading, "settrace_all_threads", threading.settrace)(self._trace_new_thread)
         return self._attach()
-
-    def count_call(self, frame: FrameType) -> None:
-        """By the recorder's rules, so that a stop can name its frame in a recording."""
-        function = self._functions.find(frame.f_code)
-        if not function or (function.suspends and not _is_at_start(frame)):
-            return
-        if function.in_workspace or not self._functions.is_importing_a_package(frame):
-            self.numbers.count(frame, function)
 
     def current(self) -> ThreadDebugger:
         return self._debuggers.get(threading.get_ident()) or self._attach()
@@ -144,13 +134,6 @@ class Coordinator:
         threading.settrace(None)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         sys.breakpointhook = lambda *_, **__: None
-
-
-def _is_at_start(frame: FrameType) -> bool:
-    """A generator's every resumption is a "call" too."""
-    if sys.version_info >= (3, 11):
-        return not frame.f_code.co_code[frame.f_lasti + 1] & 3  # The argument of RESUME.
-    return frame.f_lasti < 0
 
 
 def _pin_source(filename: str) -> None:

@@ -5,12 +5,17 @@ import types
 from typing import Any
 
 from ..frames import Message
-from ..live_frames import CallNumbers
 from ..scope import Scope
 from ..snapshot import Snapshotter
+from ..snapshot.reprs import Reprs
+from .numbering import Numbering
 
 MAX_FRAMES = 100
 MAX_VARIABLES = 60
+MAX_REPRS_IN_A_VALUE = 30
+MAX_REPRS = 150
+
+_reprs = Reprs()
 
 _DEFINITIONS = (type, types.FunctionType, types.ModuleType, types.BuiltinFunctionType)
 _PDB_NAMES = ("__return__", "__exception__")
@@ -22,14 +27,20 @@ def inspect_stop(
     variables: dict[str, Any],
     watches: list[str],
     scope: Scope,
-    numbers: CallNumbers,
+    numbering: Numbering,
 ) -> Message:
     frame = stack[selected][0]
     first = max(0, min(selected, len(stack) - MAX_FRAMES))
-    snapshotter = Snapshotter()
+    snapshotter = Snapshotter(lists_reprs=True)
+    # For each object to spell: its place in its value, its number, itself, and where the text goes.
+    unspelled: list[tuple[int, int, object, dict[int, str]]] = []
 
-    def take(value: object) -> str:
-        return base64.b64encode(snapshotter.take(value)).decode()
+    def take(name: str, value: object) -> Message:
+        snapshot = snapshotter.take(value)
+        texts: dict[int, str] = {}
+        for place, (number, each) in enumerate(snapshotter.with_repr[:MAX_REPRS_IN_A_VALUE]):
+            unspelled.append((place, number, each, texts))
+        return {"name": name, "value": base64.b64encode(snapshot).decode(), "reprs": texts}
 
     def listed(namespace: dict[str, Any], is_module: bool) -> list[Message]:
         names = [
@@ -37,24 +48,25 @@ def inspect_stop(
             for name, value in list(namespace.items())
             if _is_worth_showing(name, value, is_module)
         ]
-        return [{"name": name, "value": take(value)} for name, value in names[:MAX_VARIABLES]]
+        return [take(name, value) for name, value in names[:MAX_VARIABLES]]
 
     def watched(expression: str) -> Message:
         try:
             # One namespace, so that a comprehension in the expression sees the locals too.
             value = eval(expression, {**frame.f_globals, **variables})
         except BaseException as error:
-            return {"name": expression, "value": take(error), "failed": True}
-        return {"name": expression, "value": take(value)}
+            return {**take(expression, error), "failed": True}
+        return take(expression, value)
 
     at_top_level = variables is frame.f_globals
-    return {
+    stop = {
+        "test": numbering.test,
         "stack": [
             {
                 "file": scope.shorten(entry.f_code.co_filename),
                 "line": line or 0,
                 "function": entry.f_code.co_name,
-                "frame": numbers.id_of(entry),
+                **numbering.describe(entry),
             }
             for entry, line in stack[first : first + MAX_FRAMES]
         ],
@@ -63,6 +75,12 @@ def inspect_stop(
         "globals": [] if at_top_level else listed(frame.f_globals, True),
         "watches": [watched(expression) for expression in watches],
     }
+    unspelled = sorted(unspelled, key=lambda entry: entry[0])[:MAX_REPRS]
+    spelled = _reprs.of([each for _, _, each, _ in unspelled])
+    for (_, number, _, texts), text in zip(unspelled, spelled, strict=True):
+        if text:
+            texts[number] = text
+    return stop
 
 
 def _is_worth_showing(name: object, value: object, is_module: bool) -> bool:

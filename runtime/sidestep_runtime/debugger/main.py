@@ -4,6 +4,7 @@ import pdb
 import sys
 import threading
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +13,6 @@ from ..channel import Channel
 from ..frames import Message
 from ..program import Program
 from ..scope import Scope
-from .bridge import prepare_replay
 from .coordinator import Coordinator
 from .prompt import Prompt
 
@@ -26,6 +26,9 @@ class Stops(testing.Observer):
 
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator = coordinator
+        self.replay = testing.Observer()
+        # A runner that is part of the project has functions of its own that are named like tests.
+        self.stops_at_first_test = False
 
     def install(self) -> None:
         sys.breakpointhook = pdb.set_trace = self._set_trace
@@ -33,6 +36,18 @@ class Stops(testing.Observer):
 
     def runner_ready(self) -> None:
         self.install()
+
+    def started(self, test: str) -> None:
+        self._coordinator.numbering.test_started(test)
+        if self.stops_at_first_test:
+            self.stops_at_first_test = False
+            self._coordinator.current().awaits_first_test = True
+        if not self._coordinator.has_started:
+            self.replay.started(test)
+
+    def torn_down(self) -> None:
+        if not self._coordinator.has_started:
+            self.replay.torn_down()
 
     def finished(self, test: str, outcome: testing.Outcome, error: BaseException | None) -> None:
         # A failed assertion is the runner's to report. Anything else is an uncaught exception.
@@ -72,10 +87,16 @@ def main(channel: Channel, program: Program, request: Message) -> None:
 
     def on_start() -> None:
         debugger = coordinator.start()
-        if request["stopAtEntry"] and program.is_test_runner:
+        if request["stopAtEntry"] and program.runner in ("django", "sympy"):
+            stops.stops_at_first_test = True
+        elif request["stopAtEntry"] and program.is_test_runner:
             debugger.awaits_first_test = True
         elif request["stopAtEntry"]:
             debugger.stop_soon("entry")
 
-    replay = "replay" in request and prepare_replay(channel, coordinator, request["replay"])
-    program.run(replay.start if replay else on_start, stops.crashed)
+    start: Callable[[], None] = on_start
+    if "replay" in request:
+        from .bridge import prepare_replay  # It brings all of the recorder, which is slow to load.
+
+        stops.replay, start = prepare_replay(channel, coordinator, request["replay"])
+    program.run(start, stops.crashed)

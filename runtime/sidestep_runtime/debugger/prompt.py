@@ -109,7 +109,7 @@ class Prompt:
                 debugger.variables,
                 self._watches,
                 self._coordinator.scope,
-                self._coordinator.numbers,
+                self._coordinator.numbering,
             )
         finally:
             debugger.evaluating = False

@@ -55,7 +55,7 @@ class ThreadDebugger(WorkspacePdb):
         if not coordinator.is_visible(filename) or self.interacting:
             return None
         if event == "call":
-            coordinator.count_call(frame)
+            coordinator.numbering.count(frame)
             if self.awaits_first_test and self._is_test(frame):
                 self.awaits_first_test = False
                 self.stop_soon("entry")

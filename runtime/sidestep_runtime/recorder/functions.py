@@ -1,16 +1,17 @@
 """What the recorder knows about each piece of code in scope."""
 
 import sys
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 
 from ..frames import Message
 from ..scope import Scope
+from ..snapshot.classes import stored_attribute
 
 # As in `inspect`, which is slow to import.
 CO_OPTIMIZED, CO_VARARGS, CO_VARKEYWORDS = 0x1, 0x4, 0x8
 CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR = 0x20, 0x80, 0x200
 
-_SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
+SUSPENDS = CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR
 _LOCALS_READERS = {"locals", "vars", "exec", "eval"}
 # Before 3.13, f_locals is a copy that the frame keeps, and with it every value in it. Under
 # sys.settrace, which writes the copy back into the frame, it must stay as it is.
@@ -22,9 +23,10 @@ class Function:
         self.code = code
         self.path = path
         self.name = name
+        self.key = path, name
         self.in_workspace = in_workspace
-        self.number: int | None = None
-        self.suspends = bool(code.co_flags & _SUSPENDS)
+        self.is_wrapper = False
+        self.suspends = bool(code.co_flags & SUSPENDS)
         self.is_async = bool(code.co_flags & (CO_COROUTINE | CO_ASYNC_GENERATOR))
         self.is_module = code.co_name == "<module>"
         self.is_plain = bool(code.co_flags & CO_OPTIMIZED)
@@ -46,6 +48,21 @@ class Function:
         self.simple_while = -1
         self.shared: list[tuple[str, str, str | None]] = []
 
+    def look_for_wrapped(self, frame: FrameType) -> None:
+        """A decorator's wrapper encloses a function that was defined somewhere else."""
+        if not self.code.co_freevars or self.uses_locals or self.code.co_name.startswith("<"):
+            return
+        variables = frame.f_locals
+        home = self.name.rpartition(".")[0] + "."
+        for name in self.code.co_freevars:
+            value = variables.get(name)
+            if type(value) is not FunctionType:
+                value = stored_attribute(value, "__wrapped__")
+            if type(value) is FunctionType:
+                self.is_wrapper |= not value.__qualname__.replace(".<locals>", "").startswith(home)
+        if self.releases_locals:
+            variables.clear()
+
     def describe(self) -> Message:
         lines = [line for _, _, line in self.code.co_lines() if line]
         kind = "generator" if self.suspends else "function" if self.is_plain else "class"
@@ -58,6 +75,8 @@ class Function:
             "firstLine": self.code.co_firstlineno,
             "lastLine": max(lines, default=self.code.co_firstlineno),
             "opaque": self.uses_locals,
+            "cells": [*self.code.co_cellvars, *self.code.co_freevars][:500],
+            "wraps": self.is_wrapper,
             "locals": [
                 name for name in self.code.co_varnames[:500] if name not in self.code.co_cellvars
             ],

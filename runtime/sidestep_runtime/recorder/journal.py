@@ -34,20 +34,27 @@ MAX_REMEMBERED_BYTES = 4 * 1024 * 1024
     RESUME,
     TRIMMED,
     HIT,
-) = range(1, 17)
+    ORDINAL,
+) = range(1, 18)
 
 pack = struct.Struct("<Biii").pack
 
 
+def map_spool(path: str, size: int) -> mmap.mmap:
+    with open(path, "w+b") as file:
+        file.write(bytes(size))
+        file.flush()
+        return mmap.mmap(file.fileno(), size)
+
+
 class Journal:
     def __init__(self, path: str, send: Callable[[bytes], None]) -> None:
-        with open(path, "w+b") as file:
-            file.write(bytes(CHUNK_BYTES))
-            file.flush()
-            self._buffer = mmap.mmap(file.fileno(), CHUNK_BYTES)
+        self._buffer = map_spool(path, CHUNK_BYTES)
         # For the hottest paths. On a full chunk it raises ValueError, and `write` takes over.
         self.append = self._buffer.write
         self._send = send
+        # Called with the lock released, so it may write.
+        self.on_chunk: Callable[[], None] = lambda: None
         self._flushing = allocate_lock()
         self._next_value = iter(range(1 << 30)).__next__
         self._remembered_bytes = 0
@@ -86,6 +93,7 @@ class Journal:
                 self.append(record)  # Another thread may have made room meanwhile.
             except ValueError:
                 self._start_chunk(record)
+        self.on_chunk()
 
     def _start_chunk(self, first_record: bytes) -> None:
         buffer = self._buffer

@@ -1,18 +1,47 @@
 """Runs the program under the recorder."""
 
+from typing import Any
+
 from .. import testing
 from ..channel import Channel
 from ..evaluate import ignore_breakpoints
 from ..frames import Message
 from ..program import Program
 from ..scope import Scope
-from .probes import PROBES
-from .session import RecordingSession
+from . import history, probes, searches
+from .calls_run import CallsRun
+from .listener import Listener
+from .recorder import Recorder
+from .run import Run
+from .whole_run import WholeRun
+
+_PROBES: dict[str, Any] = {
+    "lines": probes.Lines,
+    "heads": probes.Heads,
+    "condition": probes.Condition,
+    "statement": probes.Statement,
+    "reprs": probes.Probe,
+    "coverage": searches.Coverage,
+    "scan": searches.Scan,
+    "sighting": history.Sighting,
+    "watch": history.Watch,
+}
+
+
+def prepare(channel: Channel, scope: Scope, request: Message) -> CallsRun | WholeRun:
+    return (CallsRun if "stream" in request else WholeRun)(channel, scope, request)
+
+
+def _listener_for(run: Run) -> Listener[Any]:
+    make = _PROBES[run.request["probe"]["kind"]] if run.is_second else Recorder
+    return make(run)
 
 
 def main(channel: Channel, program: Program, request: Message) -> None:
-    probe = PROBES[request["probe"]["kind"]] if "probe" in request else None
-    session = RecordingSession(channel, Scope(program.root, program.include), request, probe)
-    testing.observe(program, session)
+    run = prepare(channel, Scope(program.root, program.include), request)
+    testing.observe(program, run)
     ignore_breakpoints()
-    program.run(session.start, session.crashed)
+    try:
+        program.run(lambda: run.start_with(_listener_for), run.crashed)
+    finally:
+        run.end()

@@ -1,48 +1,45 @@
-"""Feeds a recorder from `sys.monitoring`, which leaves code out of scope at full speed."""
+"""Feeds a listener from `sys.monitoring`, which leaves code out of scope at full speed."""
 
 import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
-from .recorder import Recorder
-
-# Not one of the ids set aside for debuggers, coverage and profilers, which the program may use.
-TOOL = 4
+from .listener import Listener
 
 
-def start(recorder: Recorder, _on_overflow: Callable[[], None]) -> Callable[[], None]:
+def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
     """Returns the function that stops it."""
     monitoring: Any = getattr(sys, "monitoring")  # noqa: B009
     events = monitoring.events
     get_frame = sys._getframe
-    calls = recorder.calls
-    record_line = recorder.line
+    calls = listener.calls
+    record_line = listener.line
     watched: dict[int, Any] = {}
-    local_events = events.LINE | events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
+    local_events = events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
 
     def on_start(code: CodeType, _: int) -> Any:
         function = watched.get(id(code))
         if function is None:
-            function = recorder.functions.find(code)
-            if function is None:
+            function = listener.functions.find(code)
+            if function is None or not listener.watches(function):
                 return monitoring.DISABLE
             watched[id(code)] = function
-            monitoring.set_local_events(TOOL, code, local_events)
-        recorder.started(get_frame(1), function)
+            lines = events.LINE if listener.watches_lines(function) else 0
+            monitoring.set_local_events(tool, code, local_events | lines)
+        listener.started(get_frame(1), function)
         return None
 
-    def on_line(_: CodeType, line: int) -> None:
+    def on_line(_: CodeType, line: int) -> Any:
         frame = get_frame(1)
         call = calls.get(id(frame))
-        if call is not None:
-            record_line(frame, call, line)
+        return None if call is None else record_line(frame, call, line)
 
     def on_return(_: CodeType, __: int, value: Any) -> None:
         frame = get_frame(1)
         call = calls.get(id(frame))
         if call is not None:
-            recorder.returned(frame, call, value)
+            listener.returned(frame, call, value)
 
     def forward(record: Callable[..., None], with_value: bool) -> Callable[..., None]:
         def on_event(code: CodeType, _: int, *value: Any) -> None:
@@ -58,20 +55,20 @@ def start(recorder: Recorder, _on_overflow: Callable[[], None]) -> Callable[[], 
         events.PY_START: on_start,
         events.LINE: on_line,
         events.PY_RETURN: on_return,
-        events.PY_YIELD: forward(recorder.yielded, True),
-        events.PY_RESUME: forward(recorder.resumed, False),
-        events.PY_THROW: forward(recorder.resumed, False),
-        events.RAISE: forward(recorder.raised, True),
-        events.PY_UNWIND: forward(recorder.unwound, False),
+        events.PY_YIELD: forward(listener.yielded, True),
+        events.PY_RESUME: forward(listener.resumed, False),
+        events.PY_THROW: forward(listener.resumed, False),
+        events.RAISE: forward(listener.raised, True),
+        events.PY_UNWIND: forward(listener.unwound, False),
     }
-    monitoring.use_tool_id(TOOL, "sidestep")
+    monitoring.use_tool_id(tool, "sidestep")
     for event, callback in callbacks.items():
-        monitoring.register_callback(TOOL, event, callback)
-    monitoring.set_events(TOOL, events.PY_START | events.PY_THROW | events.RAISE | events.PY_UNWIND)
+        monitoring.register_callback(tool, event, callback)
+    monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.RAISE | events.PY_UNWIND)
 
     def stop() -> None:
-        monitoring.set_events(TOOL, 0)
+        monitoring.set_events(tool, 0)
         for function in list(watched.values()):
-            monitoring.set_local_events(TOOL, function.code, 0)
+            monitoring.set_local_events(tool, function.code, 0)
 
     return stop

@@ -4,99 +4,209 @@ The server compares that second recording with the first, up to the mark that a 
 """
 
 import io
-import os
-import sys
-from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from types import FrameType
 from typing import Any
 
-from ..frames import Message
 from ..live_frames import CallNumbers, evaluate_in
 from ..testing import describe_error
 from .functions import Function
-from .journal import HIT, pack
+from .journal import CONTEXT, HIT, ORDINAL, pack
 from .recorder import Call, Recorder
+from .run import Run
 
 MAX_OUTPUT_CHARS = 20_000
+# A run that only passes through a call on its way to a line compares this much of it.
+COMPARED_STEPS = 20_000
 
 
 class Probe(Recorder):
-    """Finds the call that `request` names, and in it a line's Kth execution."""
+    """Finds the call that the request names, and in it a line's Kth execution."""
 
-    def aim(self, request: Message, report: Callable[[Message], None]) -> None:
-        self.numbers = CallNumbers()
-        self._request = request
-        self._report = report
-        self._function = request["path"], request["name"]
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._request = request = run.request["probe"]
+        self._is_sparse = run.keeps_calls_only
+        self.records_lines &= not self._is_sparse
+        # Beside a call stream, it hears of these functions alone: with the calls before this run's.
+        counts = {(path, name): calls for path, name, calls in request.get("counts", [])}
+        self._watched = set(counts) if "counts" in request else None
+        self.numbers = CallNumbers(counts)
+        self._function = request.get("path"), request.get("name")
+        self._target: Call | None = None
         self._visits = 0
 
+    def watches(self, function: Function) -> bool:
+        return self._watched is None or function.key in self._watched
+
+    def watches_lines(self, function: Function) -> bool:
+        return not self._is_sparse or function.key == self._function
+
     def started(self, frame: FrameType, function: Function) -> Call | None:
-        call = super().started(frame, function)
-        if call:
+        if not self._is_sparse:
+            if (call := super().started(frame, function)) is None:
+                return None
             number = self.numbers.count(frame, function)
-            if (function.path, function.name) == self._function:
-                self.called(frame, call, number)
+        elif not self._run.extent.includes(frame, function, False):
+            return None
+        elif self.keeps(frame, function, number := self.numbers.count(frame, function)):
+            call = self._record_call(frame, function, self._is_target(function, number))
+            outer = self._recorded_code_above(frame)
+            self._write(pack(ORDINAL, call.id, number, (outer and outer.f_lineno) or 0))
+        else:
+            call = None
+            self.calls.pop(id(frame), None)
+        if call and self._is_target(function, number):
+            self._target = self.focus = call
+        self.called(frame, call, function, number)
         return call
 
     def line(self, frame: FrameType, call: Call, number: int) -> None:
         super().line(frame, call, number)
-        if call is self.focus and number == self._request.get("line"):
-            self._visits += 1
-            if self._visits == self._request["visit"]:
-                self.mark()
+        if call is self._target and "line" in self._request:
+            if self._is_sparse and self.steps > COMPARED_STEPS:
+                self.focus = None
+            self._visits += number == self._request["line"]
+            if number == self._request["line"] and self._visits == self._request["visit"]:
+                self._run.mark()
                 self.reached(frame)
 
     def returned(self, frame: FrameType, call: Call, value: Any) -> None:
         super().returned(frame, call, value)
-        if call is self.focus:
-            self.ended()
+        self.left(call)
 
     def unwound(self, frame: FrameType, call: Call) -> None:
         super().unwound(frame, call)
-        if call is self.focus:
-            self.ended()
+        self.left(call)
 
-    def mark(self) -> None:
-        self._journal.note({"type": "mark"})
+    def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
+        return self._is_target(function, number)
 
-    def called(self, frame: FrameType, call: Call, number: int) -> None:
-        if number == self._request["ordinal"]:
-            self.focus = call
+    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+        pass
 
     def reached(self, frame: FrameType) -> None:
         pass
 
+    def left(self, call: Call) -> None:
+        if call is self._target or self._run.speller.is_done:
+            self.ended()
+
     def ended(self) -> None:
-        """The rest of the run is of no use. The journal outlives the process."""
-        self.mark()
-        os._exit(0)
+        self._run.mark()
+        self._run.finish()
+
+    def _recorded_code_above(self, frame: FrameType) -> FrameType | None:
+        outer = frame.f_back
+        while outer and not self.functions.find(outer.f_code):
+            outer = outer.f_back
+        return outer
+
+    def _is_target(self, function: Function, number: int) -> bool:
+        return function.key == self._function and number == self._request["ordinal"]
+
+
+class Lines(Probe):
+    """Records one call's lines, and what the calls that it makes are given and give back."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.records_lines = False
+        # A call too long to keep whole is taken up after this many calls of its own.
+        self._calls_to_skip: int = self._request.get("afterCalls", 0)
+
+    def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
+        if self._target is None:
+            return self._is_target(function, number)
+        if self.calls.get(id(self._recorded_code_above(frame))) is not self._target:
+            return False
+        self._calls_to_skip -= 1
+        if self.call_count >= self._run.budget["focusCalls"]:
+            self._run.give_up("budget")
+        return self.focus is not None
+
+    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+        if call is self._target and self._calls_to_skip > 0:
+            self.focus = None
+
+    def line(self, frame: FrameType, call: Call, number: int) -> None:
+        if call is self._target:
+            if self.focus is None and self._calls_to_skip <= 0:
+                self.focus = call
+                self._compare(frame, call, CONTEXT)
+            elif self._is_sparse and self.steps >= self._run.budget["focusSteps"]:
+                self._run.give_up("budget")
+        Recorder.line(self, frame, call, number)
+
+
+class Heads(Probe):
+    """Records what some calls are given and give back."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        # Whether each is to be waited for: the recording may have ended inside it.
+        self._wanted = {((path, name), n): ends for path, name, n, ends in self._request["calls"]}
+        self._open: set[Call] = set()
+
+    def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
+        return (function.key, number) in self._wanted
+
+    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+        if call:
+            if self._wanted.pop((function.key, number)):
+                self._open.add(call)
+            self._end_if_done()
+
+    def yielded(self, frame: FrameType, call: Call, value: Any) -> None:
+        super().yielded(frame, call, value)
+        self._end_if_done()
+
+    def left(self, call: Call) -> None:
+        self._open.discard(call)
+        self._end_if_done()
+
+    def _end_if_done(self) -> None:
+        if not (self._wanted or self._open) or self._run.speller.is_done:
+            self.ended()
 
 
 class Condition(Probe):
     """Notes each call of a function for which a condition holds."""
 
-    def aim(self, request: Message, report: Callable[[Message], None]) -> None:
-        super().aim(request, report)
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
         self._has_failed = False
         try:
-            self._condition = compile(request["condition"], "<condition>", "eval")
+            self._condition = compile(self._request["condition"], "<condition>", "eval")
         except (SyntaxError, ValueError) as error:
-            report({"type": "probed", "output": describe_error(error), "failed": True})
-            sys.exit(0)
+            self._fail(error)
+            run.finish()
 
-    def called(self, frame: FrameType, call: Call, number: int) -> None:
+    def watches_lines(self, function: Function) -> bool:
+        return not self._is_sparse
+
+    def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
+        return False
+
+    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+        if function.key != self._function:
+            return
         try:
             holds = 1 if evaluate_in(frame, self._condition) else 0
         except Exception as error:
             holds = -1
-            if not self._has_failed:
-                self._has_failed = True
-                self._report({"type": "probed", "output": describe_error(error), "failed": True})
+            self._fail(error)
         if holds:
-            self._write(pack(HIT, call.id, holds, 0))
+            self._write(pack(HIT, 0, holds, number))
         if number == self._request["ordinal"]:  # The last one that the recording has.
             self.ended()
+
+    def _fail(self, error: Exception) -> None:
+        if not self._has_failed:
+            self._has_failed = True
+            self._run.channel.report(
+                {"type": "probed", "output": describe_error(error), "failed": True}
+            )
 
 
 class Statement(Probe):
@@ -119,9 +229,13 @@ class Statement(Probe):
             failed = True
             output.write(describe_error(error) + "\n")
         text = output.getvalue()[:MAX_OUTPUT_CHARS]
-        self._report({"type": "probed", "output": text, "failed": failed})
+        self._run.channel.report({"type": "probed", "output": text, "failed": failed})
         if failed or not self._request["goesOn"]:
-            os._exit(0)
+            self._run.finish()
 
-
-PROBES: dict[str, type[Probe]] = {"lines": Probe, "condition": Condition, "statement": Statement}
+    def returned(self, frame: FrameType, call: Call, value: Any) -> None:
+        if call is self._target:  # Its result is the one value of this run that is shown.
+            self.focus, self.records_lines = None, False
+            self._known.clear()
+            self._run.speller.max_forks += 1
+        super().returned(frame, call, value)

@@ -2,16 +2,15 @@
 
 import gc
 import threading
-from collections.abc import Callable
 from itertools import count
 from opcode import opname
 from types import FrameType
 from typing import Any
 
-from ..scope import Scope
 from ..snapshot import Snapshotter
 from ..snapshot.dict_versions import HAS_VERSIONS, VERSIONS
-from .functions import Function, Functions
+from .extent import is_importing
+from .functions import Function
 from .journal import (
     ARGUMENT,
     CALL,
@@ -28,7 +27,9 @@ from .journal import (
     Journal,
     pack,
 )
-from .variables import visible_variables
+from .listener import Followed, Listener
+from .run import Run
+from .variables import arguments_of, visible_variables
 
 SMALL_INT = 1 << 29
 # Longer strings are not held on to between lines.
@@ -37,6 +38,10 @@ SHORT_CHARS = 2000
 HEADROOM_FRAMES = 12
 SHALLOW_DEPTH = 8
 REMEMBERED_DICTS = 100
+# What costs about as much as recording one plain step.
+BYTES_PER_STEP = 300
+GLOBALS_PER_STEP = 8
+_UNLIMITED = 1 << 60
 
 _UNSET = object()
 # These catch StopIteration themselves: to the program it is the end of a loop, not an exception.
@@ -46,7 +51,7 @@ _ITERATING = ("FOR_ITER", "SEND", "END_SEND", "YIELD_FROM", "GET_ANEXT")
 class Thread:
     def __init__(self, number: int) -> None:
         self.number = number
-        self.snapshotter = Snapshotter()
+        self.snapshotter = Snapshotter(lists_reprs=True)
         self.take = self.snapshotter.take
 
 
@@ -64,10 +69,10 @@ class _Names(dict[str, int]):
         return number
 
 
-class Call:
+class Call(Followed):
     """One live frame. It holds numbers, strings and snapshots: none of the program's objects."""
 
-    __slots__ = ("depth", "fresh", "function", "id", "last", "thread", "trimmed", "unwinding")
+    __slots__ = ("depth", "fresh", "id", "last", "thread", "trimmed")
 
     def __init__(self, number: int, function: Function, thread: Thread, depth: int) -> None:
         self.id = number
@@ -80,10 +85,15 @@ class Call:
         self.unwinding = False
 
 
-class Recorder:
-    def __init__(self, journal: Journal, scope: Scope, on_file: Callable[[Function], None]) -> None:
-        self.functions = Functions(scope)
-        self.calls: dict[int, Call] = {}
+class Recorder(Listener[Call]):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.functions)
+        journal = run.journal
+        self._run = run
+        self._takes_all = not run.extent.is_narrow
+        # In steps. A first try at a run ends when it is used up.
+        self._spare_work: int = run.budget.get("work", _UNLIMITED)
+        self._numbers: dict[Function, int] = {}
         self.records_lines = True
         # A call whose lines are kept even when no others are.
         self.focus: Call | None = None
@@ -92,8 +102,7 @@ class Recorder:
         self._journal = journal
         self._write = journal.write
         self._known = journal.known
-        self._scope = scope
-        self._on_file = on_file
+        self._scope = run.scope
         self._append = journal.append
         self._names = _Names(journal)
         self._flat_dicts: dict[int | None, tuple[int, bytes]] = {}
@@ -101,12 +110,23 @@ class Recorder:
         self._next_call = count().__next__
         self._next_function = count().__next__
         self._next_thread = count().__next__
+        self._has_threads = self._has_tests = False
+
+    def test_started(self, test: str) -> None:
+        if not self._has_tests:
+            self._has_tests = True
+            self._spare_work += self._run.budget.get("workInTests", 0)
 
     def started(self, frame: FrameType, function: Function) -> Call | None:
-        if not function.in_workspace and not self._is_wanted(frame):
-            self.calls.pop(id(frame), None)
-            return None
-        caller = self._caller_of(frame)
+        if (function.in_workspace and self._takes_all) or self._run.extent.includes(
+            frame, function, self.is_called_from_inside(frame)
+        ):
+            return self._record_call(frame, function, True)
+        self.calls.pop(id(frame), None)
+        return None
+
+    def _record_call(self, frame: FrameType, function: Function, with_context: bool) -> Call:
+        caller = self.caller_of(frame)
         if caller is None:
             thread = self._this_thread()
             depth, parent = 0, -1 - thread.number
@@ -114,16 +134,17 @@ class Recorder:
             thread, depth, parent = caller.thread, caller.depth + 1, caller.id
             if depth > SHALLOW_DEPTH:
                 _require_stack(HEADROOM_FRAMES)
-        if function.number is None:
-            self._introduce(function)
+        if (known := self._numbers.get(function)) is None:
+            known = self._introduce(function, frame)
+        self._spare_work -= 1
         self.call_count = number = self._next_call()
         call = self.calls[id(frame)] = Call(number, function, thread, depth)
-        self._write(pack(CALL, number, function.number, parent))
-        self._compare(frame, call, ARGUMENT)
+        self._write(pack(CALL, number, known, parent))
+        self._compare(frame, call, ARGUMENT, with_context)
         return call
 
     def resumed(self, frame: FrameType, call: Call) -> None:
-        caller = self._caller_of(frame)
+        caller = self.caller_of(frame)
         call.thread = caller.thread if caller else self._this_thread()
         self._write(pack(RESUME, call.id, 0, caller.id if caller else -1 - call.thread.number))
         # What others changed while this frame was suspended is not the work of its lines.
@@ -137,6 +158,9 @@ class Recorder:
             else:
                 self._compare(frame, call, CHANGE)
             self.steps += 1
+            self._spare_work -= 1
+            if self._spare_work < 0:
+                self._outgrow()
             try:
                 self._append(pack(LINE, call.id, number, 0))
             except ValueError:
@@ -146,13 +170,13 @@ class Recorder:
         ends_iteration = type(error) is StopIteration or type(error) is StopAsyncIteration
         if ends_iteration and opname[frame.f_code.co_code[frame.f_lasti]] in _ITERATING:
             return
-        self._write(pack(RAISE, call.id, frame.f_lineno or 0, self._reference(error, call)))
+        self._write(pack(RAISE, call.id, frame.f_lineno or 0, self._reference(error, call, frame)))
 
     def returned(self, frame: FrameType, call: Call, value: Any) -> None:
         if self.records_lines or call is self.focus:
             self._compare(frame, call, CHANGE)
         self.calls.pop(id(frame), None)
-        self._write(pack(RETURN, call.id, 0, self._reference(value, call)))
+        self._write(pack(RETURN, call.id, 0, self._reference(value, call, frame)))
 
     def yielded(self, frame: FrameType, call: Call, value: Any) -> None:
         if self.records_lines or call is self.focus:
@@ -164,7 +188,7 @@ class Recorder:
         if call.function.is_async and not is_own:
             self._write(pack(YIELD, call.id, 1, 1))
         else:
-            self._write(pack(YIELD, call.id, 0, self._reference(value, call)))
+            self._write(pack(YIELD, call.id, 0, self._reference(value, call, frame)))
 
     def unwound(self, frame: FrameType, call: Call) -> None:
         if self.records_lines or call is self.focus:
@@ -172,15 +196,19 @@ class Recorder:
         self.calls.pop(id(frame), None)
         self._write(pack(UNWIND, call.id, 0, 0))
 
-    def _compare(self, frame: FrameType, call: Call, tag: int) -> None:
+    def _compare(self, frame: FrameType, call: Call, tag: int, with_context: bool = True) -> None:
         """Writes a record for each variable that differs from the last look at this frame."""
         function = call.function
-        if function.simple_while == len(frame.f_globals):
+        if not with_context:
+            variables = arguments_of(frame, function)
+        elif function.simple_while == len(frame.f_globals):
             variables = frame.f_locals
         elif function.uses_locals and tag != ARGUMENT:
             return
         else:
             variables = visible_variables(frame, function, self._scope)
+            if function.is_module:
+                self._spare_work -= len(frame.f_globals) // GLOBALS_PER_STEP
         last = call.last
         holds_objects = False
         for name, value in variables.items():
@@ -199,7 +227,7 @@ class Recorder:
                 version = VERSIONS[id(value) >> 3] if kind is dict and HAS_VERSIONS else None
                 if (seen := self._flat_dicts.get(version)) is None:
                     holds_objects = True
-                    seen = self._look_at(value, version, call.thread)
+                    seen = self._look_at(value, version, call.thread, frame)
                     if call.thread.snapshotter.is_trimmed:
                         self._note_trimmed(call, name)
                 elif seen is before:
@@ -221,12 +249,23 @@ class Recorder:
         if holds_objects and function.releases_locals:
             variables.clear()
 
-    def _look_at(self, value: Any, version: int | None, thread: Thread) -> tuple[int, bytes]:
+    def _look_at(
+        self, value: Any, version: int | None, thread: Thread, frame: FrameType
+    ) -> tuple[int, bytes]:
         snapshot = thread.take(value)
+        snapshotter = thread.snapshotter
+        self._spare_work -= 1 + snapshotter.cost // BYTES_PER_STEP
+        snapshotter.cost = 0
         known = self._known.get(snapshot)
         seen = (self._journal.add_value(snapshot, snapshot) if known is None else known), snapshot
+        if snapshotter.with_repr:
+            objects, snapshotter.with_repr = snapshotter.with_repr, []
+            # A fork would shift thread switches, and few look at what imports make.
+            is_worth_it = self._run.is_second or not (self._has_threads or is_importing(frame))
+            if known is None and is_worth_it:
+                self._run.speller.spell(seen[0] >> 1, snapshot, objects)
         # The version is read again, because another thread may have changed the dict meanwhile.
-        if version and thread.snapshotter.is_flat and VERSIONS[id(value) >> 3] == version:
+        if version and snapshotter.is_flat and VERSIONS[id(value) >> 3] == version:
             if len(self._flat_dicts) > REMEMBERED_DICTS:
                 self._flat_dicts.clear()
             self._flat_dicts[version] = seen
@@ -237,42 +276,34 @@ class Recorder:
             call.trimmed += (name,)
             self._write(pack(TRIMMED, call.id, self._names[name], 0))
 
-    def _reference(self, value: Any, call: Call) -> int:
+    def _reference(self, value: Any, call: Call, frame: FrameType) -> int:
         if type(value) is int and -SMALL_INT < value < SMALL_INT:
             return value * 2 + 1
-        return self._look_at(value, None, call.thread)[0]
+        return self._look_at(value, None, call.thread, frame)[0]
 
-    def _caller_of(self, frame: FrameType) -> Call | None:
-        outer = frame.f_back
-        while outer is not None:
-            call = self.calls.get(id(outer))
-            # The id may be that of a generator that was dropped without a last event.
-            if call is not None and call.function.code is outer.f_code:
-                return call
-            outer = outer.f_back
-        return None
-
-    def _is_wanted(self, frame: FrameType) -> bool:
-        outer = frame.f_back
-        caller = self.calls.get(id(outer))
-        called_directly = outer and caller and caller.function.code is outer.f_code
-        if called_directly and frame.f_code.co_name != "<module>":
-            return True
-        return not self.functions.is_importing_a_package(frame)
+    def _outgrow(self) -> None:
+        """A run with threads cannot be repeated, so it is recorded as far as it can be."""
+        self._spare_work = _UNLIMITED
+        if not self._has_threads:
+            self._run.channel.report({"type": "outgrown"})
+            self._run.finish()
 
     def _this_thread(self) -> Thread:
         thread: Thread | None = getattr(self._threads, "thread", None)
         if thread is None:
             thread = self._threads.thread = Thread(self._next_thread())
+            self._has_threads = thread.number > 0
             name = threading.current_thread().name
             self._journal.note({"type": "thread", "number": thread.number, "name": name})
         return thread
 
-    def _introduce(self, function: Function) -> None:
+    def _introduce(self, function: Function, frame: FrameType) -> int:
         number = self._next_function()
-        self._on_file(function)
+        function.look_for_wrapped(frame)
+        self._run.send_source(function)
         self._journal.note({"type": "function", "number": number, **function.describe()})
-        function.number = number
+        self._numbers[function] = number
+        return number
 
 
 def _require_stack(frames: int) -> None:

@@ -1,90 +1,117 @@
-"""Feeds a recorder from `sys.settrace`, on Python 3.10 and 3.11."""
+"""Feeds a listener from `sys.settrace`, on Python 3.10 and 3.11."""
 
 import opcode
 import sys
 import threading
 from collections.abc import Callable
 from types import FrameType
-from typing import Any
+from typing import Any, Literal
 
-from .recorder import Call, Recorder
+from .functions import SUSPENDS
+from .listener import Listener
 
 _RETURN = opcode.opmap["RETURN_VALUE"]
 _YIELD = opcode.opmap["YIELD_VALUE"]
 _YIELD_FROM = opcode.opmap.get("YIELD_FROM")
 
 
-def start(recorder: Recorder, on_overflow: Callable[[], None]) -> Callable[[], None]:
-    """Returns the function that stops it."""
-    calls = recorder.calls
-    find = recorder.functions.find
-    running = True
+class Tracer:
+    def __init__(self, listener: Listener[Any], on_overflow: Callable[[], None]) -> None:
+        self.is_running = True
+        self._listener = listener
+        self._calls = listener.calls
+        self._on_overflow = on_overflow
 
-    def on_call(frame: FrameType, _: str, __: Any) -> Any:
-        if not running:  # A thread that was under way when a debugger took over.
-            successor = threading.gettrace()
-            return successor(frame, "call", None) if successor else None
-        function = find(frame.f_code)
-        if function is None:
-            return None
-        # A suspended frame still has its trace function, and a new one has none.
-        call = calls.get(id(frame)) if frame.f_trace else None
+    def follows(self, frame: FrameType, is_start: bool) -> bool:
+        listener = self._listener
+        function = listener.functions.find(frame.f_code)
+        if function is None or not listener.watches(function):
+            return False
         try:
-            if call:
-                recorder.resumed(frame, call)
+            if is_start:
+                call = listener.started(frame, function)
+            elif (call := self._calls.get(id(frame))) and call.function is function:
+                listener.resumed(frame, call)
             else:
-                call = recorder.started(frame, function)
+                return False
         except RecursionError:
             # Python removes a trace function that overflows, which the next calls would make it.
-            on_overflow()
-            return None
-        if function.uses_locals and sys.version_info < (3, 11):
-            frame.f_trace_lines = False  # Python itself would rewrite that dict on every line.
+            self._on_overflow()
+            return False
+        # On 3.10, Python itself would rewrite the dict that locals() returned, on every line.
+        is_disturbed = function.uses_locals and sys.version_info < (3, 11)
+        frame.f_trace_lines = listener.watches_lines(function) and not is_disturbed
         _refresh_cells(frame)
-        return on_event if call else None
+        return call is not None
 
-    def on_event(frame: FrameType, event: str, arg: Any) -> Any:
-        call = calls.get(id(frame)) if running else None
+    def on_event(self, frame: FrameType, event: str, arg: Any) -> Any:
+        call = self._calls.get(id(frame)) if self.is_running else None
         if call is None:
             return None
+        listener = self._listener
         if event == "line":
             call.unwinding = False
-            recorder.line(frame, call, frame.f_lineno)
+            listener.line(frame, call, frame.f_lineno)
         elif event == "return":
-            _record_exit(recorder, frame, call, arg)
+            kind = exit_of(frame, call.unwinding)
+            if kind == "return":
+                listener.returned(frame, call, arg)
+            elif kind == "yield":
+                listener.yielded(frame, call, arg)
+            else:
+                listener.unwound(frame, call)
         elif arg[2] is not None or arg[0] is not StopIteration:  # Not just the end of an await.
             call.unwinding = True
-            recorder.raised(frame, call, arg[1])
+            frame.f_trace_lines |= call.function.suspends  # A next line tells that it was caught.
+            listener.raised(frame, call, arg[1])
         _refresh_cells(frame)
         return frame.f_trace
+
+
+def start(listener: Listener[Any], on_overflow: Callable[[], None]) -> Callable[[], None]:
+    """Returns the function that stops it."""
+    tracer = Tracer(listener, on_overflow)
+
+    def on_call(frame: FrameType, _: str, __: Any) -> Any:
+        if not tracer.is_running:  # A thread that was under way when a debugger took over.
+            successor = threading.gettrace()
+            return successor(frame, "call", None) if successor else None
+        return tracer.on_event if tracer.follows(frame, is_at_start(frame)) else None
 
     threading.settrace(on_call)
     sys.settrace(on_call)
 
     def stop() -> None:
-        nonlocal running
         threading.settrace(None)
-        running = False
+        tracer.is_running = False
         if sys.gettrace() is on_call:
             sys.settrace(None)
 
     return stop
 
 
+def is_at_start(frame: FrameType) -> bool:
+    """A generator's every resumption is a "call" too."""
+    if not frame.f_code.co_flags & SUSPENDS:
+        return True
+    if sys.version_info >= (3, 11):
+        code = frame.f_code.co_code
+        # An exception that is thrown in finds it still at its yield.
+        return code[frame.f_lasti] != _YIELD and not code[frame.f_lasti + 1] & 3
+    return frame.f_lasti < 0
+
+
+def exit_of(frame: FrameType, is_unwinding: bool) -> Literal["return", "yield", "raise"]:
+    """All three arrive as "return"; the instruction tells which it is."""
+    code = frame.f_code.co_code
+    at = frame.f_lasti
+    if code[at] == _RETURN:
+        return "return"
+    delegates = at + 2 < len(code) and code[at + 2] == _YIELD_FROM
+    return "yield" if (code[at] == _YIELD or delegates) and not is_unwinding else "raise"
+
+
 def _refresh_cells(frame: FrameType) -> None:
     """Python writes f_locals back after each event, which would undo another thread's write."""
     if frame.f_code.co_freevars or frame.f_code.co_cellvars:
         frame.f_locals  # noqa: B018
-
-
-def _record_exit(recorder: Recorder, frame: FrameType, call: Call, value: Any) -> None:
-    """A return, a yield and an exception all arrive as "return"; the instruction tells which."""
-    code = frame.f_code.co_code
-    at = frame.f_lasti
-    delegates = at + 2 < len(code) and code[at + 2] == _YIELD_FROM
-    if code[at] == _RETURN:
-        recorder.returned(frame, call, value)
-    elif (code[at] == _YIELD or delegates) and not call.unwinding:
-        recorder.yielded(frame, call, value)
-    else:
-        recorder.unwound(frame, call)

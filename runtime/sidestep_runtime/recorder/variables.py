@@ -5,7 +5,7 @@ import types
 from typing import Any
 
 from ..scope import Scope
-from ..snapshot.shapes import namespace_of
+from ..snapshot.classes import namespace_of
 from .functions import Function
 
 _DEFINITIONS = (
@@ -40,6 +40,20 @@ def visible_variables(frame: types.FrameType, function: Function, scope: Scope) 
         except (KeyError, TypeError):
             continue
     return variables
+
+
+def arguments_of(frame: types.FrameType, function: Function) -> dict[str, Any]:
+    if not function.is_plain:
+        return {}
+    own = frame.f_locals
+    arguments = {
+        name: value
+        for name, value in own.items()
+        if name in function.parameters and name.isidentifier()
+    }
+    if function.releases_locals:
+        own.clear()
+    return arguments
 
 
 def _find_shared(function: Function, namespace: dict[str, Any], scope: Scope) -> None:

@@ -19,6 +19,7 @@ FRUGAL_LIMITS = 5000, 200, 32 * 1024
 ALLOWANCE_BYTES = 150 * 1024 * 1024
 # An object takes a call into Python, which costs about as much as this many bytes of plain data.
 OBJECT_COST_BYTES = 300
+TRIMMING_COST_BYTES = 30_000
 FREE_BYTES = 8 * 1024
 # How pickle writes the shapes that stand for something left out.
 _GAP_MARKS = b"\x8c\x04more", b"\x8c\x03cut", "\x03…".encode()
@@ -35,13 +36,19 @@ def shape(*_: object) -> None:
 class Snapshotter(pickle.Pickler):
     """Not thread-safe: each thread has its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, lists_reprs: bool = False) -> None:
         super().__init__(self, 4)
         # No memo: equal values give equal bytes, and the pickler holds no references.
         self.fast = True
         # Of the last value: it was a dict in which nothing can change but the dict itself.
         self.is_flat = False
         self.is_trimmed = False
+        # The objects in it that have a repr of their own, by their numbers in the snapshot.
+        # Whoever asks for this list empties it, or it would keep them alive.
+        self.with_repr: list[tuple[int, object]] = []
+        self._lists_reprs = lists_reprs
+        # What all snapshots have cost, in bytes of plain data or their equal.
+        self.cost = 0
         self._max_items, self._max_objects, self._max_bytes = GENEROUS_LIMITS
         self._allowance = ALLOWANCE_BYTES
         self._data = b""
@@ -52,6 +59,8 @@ class Snapshotter(pickle.Pickler):
         kind = type(value)
         self._data = b""
         self.is_flat = self.is_trimmed = False
+        if self.with_repr:
+            self.with_repr = []
         try:
             if (kind is list or kind is dict or kind is set) and len(value) > self._max_items:
                 self.is_trimmed = True
@@ -78,19 +87,28 @@ class Snapshotter(pickle.Pickler):
         if value is shape:
             return NotImplemented
         if type(value) is Shape:
-            return shape, (value.kind, value.label), value.content
+            if value.original is None:
+                return shape, (value.kind, value.label), value.content
+            return self._number(value, value.original, id(value))
         if (number := self._seen.get(id(value))) is not None:
             return shape, ("again", number)
         if len(self._seen) >= self._max_objects:
             raise _TooLargeError
-        found = shape_of(value)
-        self._seen[id(value)] = len(self._seen)
+        return self._number(shape_of(value), value, id(value))
+
+    def _number(self, found: Shape, value: object, key: int) -> Any:
+        number = self._seen[key] = len(self._seen)
         self._held.append(value)  # Or a temporary's id could be reused within this snapshot.
-        return shape, (found.kind, found.label, len(self._seen) - 1), found.content
+        if not found.has_repr and found.original is None:
+            return shape, (found.kind, found.label, number), found.content
+        if self._lists_reprs:
+            self.with_repr.append((number, value))
+        return shape, (found.kind, found.label, number, True), found.content
 
     def _pay(self) -> None:
         """By size and not by the clock, so that a second run trims the very same values."""
         cost = len(self._data) + OBJECT_COST_BYTES * len(self._seen)
+        self.cost += cost
         self._seen.clear()
         self._held.clear()
         if cost > FREE_BYTES:
@@ -99,15 +117,20 @@ class Snapshotter(pickle.Pickler):
             self._max_items, self._max_objects, self._max_bytes = FRUGAL_LIMITS
 
     def _take_trimmed(self, value: Any) -> bytes:
+        self.cost += TRIMMING_COST_BYTES
         for budget in (600, 40):
             self._data = b""
+            self.with_repr = []
             try:
                 self.dump(trimmed(value, budget))
             except Exception:
                 continue
+            finally:
+                self._pay()
             self.is_trimmed = any(mark in self._data for mark in _GAP_MARKS)
             return self._data
         self.is_trimmed = True
+        self.with_repr = []
         return _UNREADABLE
 
 

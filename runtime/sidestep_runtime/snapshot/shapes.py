@@ -7,6 +7,16 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from .classes import (
+    PLAIN_DESCRIPTORS,
+    has_hidden_state,
+    has_own_repr,
+    mro_of,
+    name_of,
+    namespace_of,
+    package_of,
+)
+
 # Of a subclass of a container, such as a Counter or a deque.
 MAX_ITEMS = 20_000
 
@@ -24,12 +34,16 @@ class Shape:
     - `cut`: a long string, whose content is its start, its end and its length.
     """
 
-    __slots__ = ("content", "kind", "label")
+    __slots__ = ("content", "has_repr", "kind", "label", "original")
 
     def __init__(self, kind: str, label: str | int, content: Any) -> None:
         self.kind = kind
         self.label = label
         self.content = content
+        # Its class says how to spell it, which only running that code can tell.
+        self.has_repr = False
+        # In a trimmed copy, the object with a repr that this stands for.
+        self.original: object = None
 
 
 Reader = Callable[[Any], Shape]
@@ -55,11 +69,9 @@ _TEST_CASE_FIELDS = {
     "_testMethodName",
     "_type_equality_funcs",
 }
-# Read through `type` itself, because a metaclass can make any attribute run code.
-_name_of = type.__dict__["__name__"].__get__
-_mro_of = type.__dict__["__mro__"].__get__
-_module_of = type.__dict__["__module__"].__get__
-namespace_of = type.__dict__["__dict__"].__get__
+# Fields that a library fills in as it goes, in values that never change. They would make every
+# line look as if it changed its operands.
+_CACHES = {("sympy", "Basic"): ("_mhash", "_assumptions"), ("sympy", "FactKB"): ("rules",)}
 
 # By id, so that a class can still be collected.
 _readers: dict[int, tuple[Reader, object]] = {}
@@ -75,22 +87,17 @@ def shape_of(value: Any) -> Shape:
     except RecursionError:
         raise
     except Exception:  # Half built, most likely.
-        return text(f"<{_name_of(kind)}>")
+        return text(f"<{name_of(kind)}>")
 
 
 def text(label: str) -> Shape:
     return Shape("text", label, None)
 
 
-def _package_of(kind: type) -> str:
-    module = _module_of(kind)
-    return module.partition(".")[0] if type(module) is str else ""
-
-
 def _reader_for(kind: type) -> Reader:
-    name: str = _name_of(kind)
-    package = _package_of(kind)
-    bases = {(_package_of(base), _name_of(base)) for base in _mro_of(kind)}
+    name: str = name_of(kind)
+    package = package_of(kind)
+    bases = {(package_of(base), name_of(base)) for base in mro_of(kind)}
     if name in _TRUSTED_REPR.get(package, ()):
         return lambda value: text(_trusted_repr(value))
     if ("enum", "Enum") in bases:
@@ -107,7 +114,27 @@ def _reader_for(kind: type) -> Reader:
 
         if reader := arrays.reader_for(name, package, bases):
             return reader
-    return _reader_for_code(kind) or _reader_for_builtin(kind, name) or _field_reader(kind, name)
+    if reader := _reader_for_code(kind):
+        return reader
+    builtin = _reader_for_builtin(kind, name)
+    reader = builtin or _field_reader(kind, name)
+    caches = [field for base in bases for field in _CACHES.get(base, ())]
+    has_repr = has_own_repr(kind) and (builtin is not None or not has_hidden_state(kind))
+    return _adjusted(reader, name, caches, has_repr) if caches or has_repr else reader
+
+
+def _adjusted(reader: Reader, name: str, caches: list[str], has_repr: bool) -> Reader:
+    def read(value: Any) -> Shape:
+        found = reader(value)
+        if found.kind == "text":
+            found = Shape("object", name, {})
+        if found.kind == "object":
+            for field in caches:
+                found.content.pop(field, None)
+        found.has_repr = has_repr
+        return found
+
+    return read
 
 
 def _name_reader(name: str, field: str) -> Reader:
@@ -127,14 +154,14 @@ def _test_case_reader(read_fields: Reader) -> Reader:
 
 def _trusted_repr(value: Any) -> str:
     zone = getattr(value, "tzinfo", None)
-    if zone is not None and _package_of(type(zone)) not in _TRUSTED_REPR:
-        return f"<{value.replace(tzinfo=None)!r} in {_name_of(type(zone))}>"
+    if zone is not None and package_of(type(zone)) not in _TRUSTED_REPR:
+        return f"<{value.replace(tzinfo=None)!r} in {name_of(type(zone))}>"
     return repr(value)
 
 
 def _reader_for_code(kind: type) -> Reader | None:
     if issubclass(kind, type):
-        return lambda value: text(f"<class {_name_of(value)}>")
+        return lambda value: text(f"<class {name_of(value)}>")
     if issubclass(kind, types.ModuleType):
         return lambda value: text(f"<module {object.__getattribute__(value, '__name__')}>")
     if kind is types.FunctionType or kind is types.BuiltinFunctionType:
@@ -156,7 +183,7 @@ def _reader_for_builtin(kind: type, name: str) -> Reader | None:
         arguments = BaseException.__dict__["args"].__get__
         return lambda value: Shape("call", name, list(arguments(value)))
     if issubclass(kind, tuple):
-        for base in _mro_of(kind):
+        for base in mro_of(kind):
             if type(fields := namespace_of(base).get("_fields")) is tuple:
                 return lambda value: Shape(
                     "object", name, dict(zip(fields, tuple.__iter__(value), strict=False))
@@ -209,10 +236,10 @@ def _field_reader(kind: type, name: str) -> Reader:
     """Reads `__dict__` and `__slots__` through their descriptors, so no property runs."""
     has_dict = False
     slots: list[tuple[str, Any]] = []
-    for base in _mro_of(kind):
+    for base in mro_of(kind):
         namespace = namespace_of(base)
         if "__dict__" in namespace and not has_dict:
-            if type(namespace["__dict__"]) not in _PLAIN_DESCRIPTORS:
+            if type(namespace["__dict__"]) not in PLAIN_DESCRIPTORS:
                 return lambda _: text(f"<{name}>")
             has_dict = True
         if "__slots__" in namespace:
@@ -235,6 +262,3 @@ def _field_reader(kind: type, name: str) -> Reader:
         return Shape("object", name, fields)
 
     return read
-
-
-_PLAIN_DESCRIPTORS = (types.GetSetDescriptorType, types.MemberDescriptorType)

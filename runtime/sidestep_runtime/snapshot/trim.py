@@ -56,14 +56,21 @@ def _open(item: Any) -> tuple[Any, list[tuple[list[Any], int]]]:
     kind = type(item)
     if kind is list or kind is tuple or kind is set or kind is frozenset:
         items = _edges(item, len(item))
-        copy = items if kind is list else Shape("items", kind.__name__, items)
-        return copy, [(items, index) for index in range(len(items))]
+        plain = items if kind is list else Shape("items", kind.__name__, items)
+        return plain, [(items, index) for index in range(len(items))]
     if kind is dict:
         return _open_pairs("pairs", "", _edges(item.items(), len(item)))
     found = item if kind is Shape else shape_of(item)
-    content = found.content
-    if content is None:
+    if found.content is None:
         return found, []
+    copy, places = _open_shape(found)
+    if found.has_repr:
+        copy.original = item
+    return copy, places
+
+
+def _open_shape(found: Shape) -> tuple[Shape, list[tuple[list[Any], int]]]:
+    content = found.content
     if found.kind == "object":
         return _open_pairs("object", found.label, list(content.items())[: 2 * EDGE_ITEMS])
     items = _edges(content, len(content))

@@ -16,6 +16,7 @@ from .. import frames
 from ..channel import DESCRIPTORS_VARIABLE
 from ..frames import Message
 from .loop import Loop
+from .parks import Park
 from .pipes import Writer, read_available
 
 # Output that the server has not yet acknowledged. A larger window makes Ctrl-C slower to show.
@@ -39,7 +40,8 @@ def _socket_pair() -> tuple[int, int]:
 
 
 class Child:
-    def __init__(self, loop: Loop, send: Send, request: Message, cwd: str) -> None:
+    def __init__(self, loop: Loop, send: Send, request: Message, start: str | Park) -> None:
+        """Runs a new program in the folder `start`, or goes on from a parked one."""
         self.id: int = request["id"]
         self._is_program: bool = request["channel"]
         self._loop = loop
@@ -56,9 +58,12 @@ class Child:
             self.resize(size["cols"], size["rows"])
         theirs = (their_output, their_reports, their_control)
         try:
-            self.pid = os.fork()
-            if self.pid == 0:
-                _become(request, cwd, *theirs)
+            if isinstance(start, Park):
+                self.pid = start.resume(theirs)
+            else:
+                self.pid = os.fork()
+                if self.pid == 0:
+                    _become(request, start, *theirs)
         except OSError:
             self._close()
             raise

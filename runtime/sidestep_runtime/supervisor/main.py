@@ -6,12 +6,13 @@ import signal
 import sys
 from importlib.util import find_spec
 
-from .. import frames
+from .. import frames, outside_files
 from ..frames import Message
 from . import environment
 from .child import Child
 from .folders import Folder, remove
 from .loop import Loop
+from .parks import Parks
 from .pipes import READ_BYTES, read_available
 
 
@@ -21,8 +22,9 @@ class Supervisor:
         self._loop = Loop()
         self._decoder = frames.Decoder()
         self._folders = {
-            name: Folder(os.path.join(base, name)) for name in ("work", "copy", "spool")
+            name: Folder(os.path.join(base, name)) for name in ("work", "copy", "spool", "parked")
         }
+        self._parks = Parks(self._loop, base, self._ended)
         self._unsent: list[bytes] = []
         self._children: dict[int, Child] = {}
         # Process groups that outlived their leader, such as `server &` in a shell command.
@@ -89,7 +91,8 @@ class Supervisor:
         try:
             match message["type"]:
                 case "spawn":
-                    child = Child(self._loop, self._send, message, folder.root)
+                    start = self._parks.get(message["park"]) if "park" in message else folder.root
+                    child = Child(self._loop, self._send, message, start)
                     self._children[child.id] = child
                     reply["result"] = child.pid
                 case "write":
@@ -98,6 +101,12 @@ class Supervisor:
                     reply["result"] = folder.scan(message["skipped"])
                 case "clean":
                     reply["result"] = folder.clean()
+                case "parks":
+                    reply["result"] = self._parks.describe()
+                case "unpark":
+                    self._parks.end(message.get("ids"))
+                case "put-back":
+                    outside_files.put_back(folder.root)
                 case "read":
                     contents = folder.read(message["path"], message["maxBytes"])
         except (OSError, RecursionError) as error:
@@ -109,12 +118,14 @@ class Supervisor:
         # As process 1 of a container, this also collects orphans.
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                pid, status = ended
-                for child in [child for child in self._children.values() if child.pid == pid]:
-                    del self._children[child.id]
-                    self._leftovers.add(pid)
-                    child.ended(status)
+                self._ended(*ended)
         self._leftovers = {group for group in self._leftovers if _signal_group(group, 0)}
+
+    def _ended(self, pid: int, status: int) -> None:
+        for child in [child for child in self._children.values() if child.pid == pid]:
+            del self._children[child.id]
+            self._leftovers.add(pid)
+            child.ended(status)
 
 
 def _instruct(child: Child, message: Message, body: bytes) -> None:

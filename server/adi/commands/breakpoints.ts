@@ -4,13 +4,14 @@ import { countLeading } from '@/lib/bisect';
 import { Refusal } from '@/lib/refusal';
 import { plural, shorten } from '@/lib/text';
 import { fullName } from '../frame-names';
+import { hitsOf } from '../hits';
 import type { Answer, CommandContext } from './command';
 import { enter } from './navigate';
 
 const MAX_BREAKPOINTS = 50;
 
 export async function setBreakpoint(
-  { session, recording, position, signal }: CommandContext,
+  { reader, recording, position }: CommandContext,
   name: string,
   condition?: string,
 ): Promise<Answer> {
@@ -18,11 +19,7 @@ export async function setBreakpoint(
   const others = position.breakpoints.filter((each) => each.function !== breakpoint.function);
   if (others.length >= MAX_BREAKPOINTS)
     throw new Refusal(`You have ${MAX_BREAKPOINTS} breakpoints. "clear" some first.`);
-  const { frames, caveats, diverged } = await session.recordings.hits(
-    recording,
-    breakpoint,
-    signal,
-  );
+  const { frames, caveats, diverged } = await hitsOf(reader, breakpoint);
   const here = position.frame ? recording.names.frame(position.frame) : -1;
   const advice = frames.some((frame) => frame > here)
     ? ' "continue" opens the next.'
@@ -31,7 +28,7 @@ export async function setBreakpoint(
       : '';
   const summary = `Breakpoint on ${breakpoint.function}${condition ? ` if ${shorten(condition, 300)}` : ''}: ${plural(frames.length, 'hit')}.`;
   return {
-    text: [summary + advice, ...caveats].join('\n'),
+    text: [summary + (frames.length ? advice : recording.caveat), ...caveats].join('\n'),
     data: { view: 'text', hits: frames.length, diverged },
     position: { breakpoints: [...others, breakpoint] },
   };
@@ -60,7 +57,7 @@ export async function goToHit(
   context: CommandContext,
   direction: 'continue' | 'prev',
 ): Promise<Answer> {
-  const { session, recording, position, signal } = context;
+  const { reader, recording, position } = context;
   if (!position.breakpoints.length)
     throw new Refusal('You have no breakpoints. Set one with "break FUNCTION".');
   // Frames are numbered in the order that they were called.
@@ -68,7 +65,7 @@ export async function goToHit(
   let [total, passed] = [0, 0];
   const candidates: { frame: number; caveats: string[] }[] = [];
   for (const breakpoint of position.breakpoints) {
-    const { frames, caveats } = await session.recordings.hits(recording, breakpoint, signal);
+    const { frames, caveats } = await hitsOf(reader, breakpoint);
     const earlier = countLeading(
       frames.length,
       (at) => (frames[at] ?? 0) < here + (direction === 'continue' ? 1 : 0),
@@ -80,7 +77,7 @@ export async function goToHit(
   }
   const hit = candidates.sort((a, b) => a.frame - b.frame).at(direction === 'continue' ? 0 : -1);
   if (!hit) {
-    if (!total) throw new Refusal('No call in this run hits your breakpoints.');
+    if (!total) throw new Refusal(`No recorded call hits your breakpoints.${recording.caveat}`);
     const [side, other] = direction === 'continue' ? ['after', 'prev'] : ['before', 'continue'];
     throw new Refusal(
       `There is no hit ${side} ${position.frame ?? 'the start'}. The run has ${plural(total, 'hit')}; "${other}" goes the other way.`,

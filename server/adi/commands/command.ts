@@ -1,9 +1,11 @@
 import type { AdiPosition, AdiView } from '@/lib/adi/results';
 import type { ToolContext } from '../../tools/tool';
+import type { Reader } from '../reader';
 import type { Recording } from '../recording';
 
 export interface CommandContext extends ToolContext {
   recording: Recording;
+  reader: Reader;
   /** The actor's own, in this recording. */
   position: AdiPosition;
 }

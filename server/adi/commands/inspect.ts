@@ -1,13 +1,23 @@
+import type { AdiCommand } from '@/lib/adi/grammar';
 import { MAX_TEXT_CHARS, renderCall } from '@/lib/adi/render';
-import { renderCauses, renderDiff, renderSuspects } from '@/lib/adi/render-analyses';
+import {
+  renderCauses,
+  renderDiff,
+  renderFound,
+  renderHistory,
+  renderSuspects,
+} from '@/lib/adi/render-analyses';
 import type { Call } from '@/lib/adi/results';
 import { Refusal } from '@/lib/refusal';
 import { plural } from '@/lib/text';
-import { describeCall, exceptionOf } from '../calls';
+import type { Callable } from '../call-index';
+import { describeCall } from '../calls';
 import { compareCalls } from '../compare-calls';
+import { describeDivergence } from '../divergence';
+import { findOrigin } from '../find';
 import { fullName } from '../frame-names';
-import { rankSuspects } from '../suspects';
-import { NO_VALUE } from '../values';
+import { historyOf } from '../history';
+import type { Recording } from '../recording';
 import { explain } from '../why';
 import type { Answer, CommandContext } from './command';
 
@@ -16,16 +26,21 @@ const NOTABLE_CALLS = 3;
 const VALUE_CHARS = 80;
 
 export async function listCalls(
-  { recording }: CommandContext,
+  { reader, recording }: CommandContext,
   name: string,
   from = 1,
 ): Promise<Answer> {
-  const { index, names } = recording;
   const callable = await recording.callable(name);
+  return reader.complete(() => callsOf(recording, callable, from));
+}
+
+function callsOf(recording: Recording, callable: Callable, from: number): Answer {
+  const { index, names, caveat } = recording;
   const count = callable.calls.length;
   const heading = `${fullName(callable)} was called ${plural(count, 'time')}`;
-  if (count === 0) return { text: `${heading}.`, data: { view: 'calls', count, calls: [] } };
-  if (from > count) throw new Refusal(`${heading}, so there is no #${from}.`);
+  if (count === 0)
+    return { text: `${heading}.${caveat}`, data: { view: 'calls', count, calls: [] } };
+  if (from > count) throw new Refusal(`${heading}, so there is no #${from}.${caveat}`);
 
   let room = MAX_TEXT_CHARS - 200;
   const listed = new Map<number, Call>();
@@ -39,10 +54,13 @@ export async function listCalls(
   list(from - 1);
   list(count - 1);
   for (let at = from, raised = 0; at < count && raised < NOTABLE_CALLS; at++) {
-    if (exceptionOf(index, callable.calls.get(at)) !== NO_VALUE && list(at)) raised++;
+    if (index.stateOf(callable.calls.get(at)) === 'raised' && list(at)) raised++;
   }
   for (let at = from; at < count && listed.size < MAX_LISTED_CALLS && list(at);) at++;
 
+  const difference = [...listed.keys()]
+    .map((at) => recording.details.headOf(callable.calls.get(at))?.excerpt.facts.difference)
+    .find(Boolean);
   const sorted = [...listed].sort(([a], [b]) => a - b);
   const lines = sorted.flatMap(([at, call], place) => {
     const next = (sorted[place - 1]?.[0] ?? from - 2) + 1;
@@ -55,34 +73,66 @@ export async function listCalls(
     return [...gap, renderCall(call)];
   });
   return {
-    text: [`${heading}:`, ...lines].join('\n'),
+    text: [`${heading}:`, ...lines, ...(difference ? [describeDivergence(difference)] : [])].join(
+      '\n',
+    ),
     data: { view: 'calls', count, calls: sorted.map(([, call]) => call) },
   };
 }
 
 export async function diffCalls(
-  { session, recording }: CommandContext,
+  { reader, recording }: CommandContext,
   first: string,
   second: string,
 ): Promise<Answer> {
   const [a, b] = [recording.names.frame(first), recording.names.frame(second)];
-  const diff = compareCalls(
-    await session.recordings.steps(recording, a),
-    await session.recordings.steps(recording, b),
-  );
+  const [one, other] = [await reader.steps(a), await reader.steps(b)];
+  const diff = await reader.complete(() => compareCalls(one, other));
   return { text: renderDiff(diff), data: { view: 'diff', ...diff } };
 }
 
 export async function showWhy(
-  { session, recording }: CommandContext,
+  { reader, recording }: CommandContext,
   frame: string,
   name: string,
 ): Promise<Answer> {
-  const why = await explain(session.recordings, recording, recording.names.frame(frame), name);
+  const why = await reader.complete(() => explain(reader, recording.names.frame(frame), name));
   return { text: renderCauses(why), data: { view: 'why', ...why } };
 }
 
-export async function showSuspects({ recording }: CommandContext): Promise<Answer> {
-  const suspects = await rankSuspects(recording);
+export async function showOrigin(
+  { reader, recording }: CommandContext,
+  text: string,
+  frame?: string,
+): Promise<Answer> {
+  const found = await findOrigin(
+    reader,
+    text,
+    frame === undefined ? undefined : recording.names.frame(frame),
+  );
+  const { origin } = found;
+  return {
+    ok: origin !== undefined,
+    text: renderFound(found),
+    data: { view: 'found', ...found },
+    position: origin && { frame: origin.frame },
+  };
+}
+
+export async function showHistory(
+  { reader, recording }: CommandContext,
+  { frame: name, variable, at, from }: Extract<AdiCommand, { name: 'history' }>,
+): Promise<Answer> {
+  const frame = recording.names.frame(name);
+  const history = await historyOf(reader, frame, variable, at, from);
+  const command = `history ${recording.names.label(frame)} ${variable}${at === undefined ? '' : ` --at ${at}`}`;
+  return {
+    text: renderHistory({ ...history, command }),
+    data: { view: 'history', ...history, command },
+  };
+}
+
+export async function showSuspects({ reader }: CommandContext): Promise<Answer> {
+  const suspects = await reader.suspects();
   return { text: renderSuspects(suspects), data: { view: 'suspects', ...suspects } };
 }

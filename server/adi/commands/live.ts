@@ -3,52 +3,84 @@ import { describeEnding } from '@/lib/adi/render';
 import { positionOf, type Stop } from '@/lib/debugger';
 import { Refusal } from '@/lib/refusal';
 import { keepEnds, plainText, plural } from '@/lib/text';
-import { buildTrees } from '@/lib/values/tree';
+import { buildTrees, type ValueTree } from '@/lib/values/tree';
+import { atom, type Value } from '@/lib/values/value';
+import { unlessAborted } from '../../async';
 import { dataOf } from '../../debugger/outcome';
 import { MB } from '../../limits';
 import { dim, red } from '../../terminal/style';
-import { RECORDING_SECONDS } from '../budget';
 import { endingOf } from '../calls';
-import { describeDivergence, divergence } from '../divergence';
+import { describeDivergence, frameDivergence } from '../divergence';
+import { Excerpt } from '../excerpt';
 import type { FrameSteps } from '../frame-steps';
 import { JournalReceiver } from '../journal-receiver';
-import { recorderOptions, type LineTarget } from '../record';
+import { Noise } from '../noise';
+import type { LineTarget, Probe } from '../probes';
+import { recorderOptions } from '../record';
+import { differenceOf, takeFor } from '../second-run';
+import { TraceIndex } from '../trace-index';
 import type { Answer, CommandContext } from './command';
 import { enter } from './navigate';
 
+// After its statement, a second run only goes on to show how the call ends, which is not worth a long wait.
+const AFTER_STATEMENT_MS = 5000;
 const MAX_LISTED_LINES = 30;
 const MAX_COMPARED_VISITS = 20_000;
+const COMPARED_NODES = 60;
+const COMPARED_CHILDREN = 50;
 
-/** A line that the recorded call really ran; by default its first. */
+/** A line that the call ran, or may have where its steps are not all known; by default its first. */
 async function findLine(
-  { session, recording }: CommandContext,
+  { reader, recording }: CommandContext,
   name: string,
   at?: LineVisit,
-): Promise<{ frame: number; target: LineTarget; place: string }> {
+): Promise<{ steps: FrameSteps; target: LineTarget; place: string }> {
   const frame = recording.names.frame(name);
-  const label = recording.names.label(frame);
-  const steps = await session.recordings.steps(recording, frame);
+  const steps = await reader.steps(frame);
+  const { label, warnings } = steps;
   const { line = steps.lines[0] ?? 0, visit = 1 } = at ?? {};
   const count = steps.visitsOf(line).length;
+  const number = visit < 0 ? count + visit + 1 : visit;
+  const target = { ...recording.targetOf(frame), line, visit: number };
+  if (!steps.isComplete || steps.excerpt.facts.difference) {
+    if (visit < 1 || !line)
+      throw new Refusal(
+        `Not all of ${label}'s steps are known, so name a line, and count its executions from 1. ${warnings.join(' ')}`,
+      );
+    return {
+      steps,
+      target,
+      place: `line ${line}${number > 1 ? ` (time ${number})` : ''} of ${label}`,
+    };
+  }
   if (count === 0) {
     const ran = [...new Set(steps.lines)].sort((a, b) => a - b).slice(0, MAX_LISTED_LINES);
     throw new Refusal(
-      [
-        `${label} did not run line ${line}.`,
-        ran.length ? `It ran ${ran.join(', ')}.` : '',
-        ...steps.warnings,
-      ]
-        .join(' ')
-        .trim(),
+      `${label} did not run line ${line}.${ran.length ? ` It ran ${ran.join(', ')}.` : ''}`,
     );
   }
-  const number = visit < 0 ? count + visit + 1 : visit;
   if (number < 1 || number > count)
     throw new Refusal(
       `${label} ran line ${line} ${plural(count, 'time')}, so there is no #${visit}.`,
     );
-  const place = `line ${line}${count > 1 ? ` (time ${number} of ${count})` : ''} of ${label}`;
-  return { frame, target: { ...recording.targetOf(frame), line, visit: number }, place };
+  return {
+    steps,
+    target,
+    place: `line ${line}${count > 1 ? ` (time ${number} of ${count})` : ''} of ${label}`,
+  };
+}
+
+/** A large recording has no values to hold a second run against, but for those of the call in question. */
+function differenceInCall(
+  steps: FrameSteps,
+  probe: Probe & LineTarget,
+  index: TraceIndex,
+  root: string,
+): string | undefined {
+  const frame = index.frameAtOrdinal(probe);
+  if (steps.recording.whole || frame < 0 || steps.own < 0) return undefined;
+  const excerpt = new Excerpt({ probe, root }, index, steps.recording.index);
+  return frameDivergence(steps.label, steps.detail, { excerpt, frame });
 }
 
 export async function execute(
@@ -57,27 +89,55 @@ export async function execute(
   at: LineVisit,
   statement: string,
 ): Promise<Answer> {
-  const { session, recording, signal } = context;
-  const { frame, target, place } = await findLine(context, name, at);
-  const recorded = endingOf(recording, frame);
-  const goesOn = recorded.returned !== undefined || recorded.raised !== undefined;
-  const { second, probed, difference } = await session.recordings.runAgain(
-    recording,
-    { kind: 'statement', ...target, statement, goesOn },
-    signal,
-  );
+  const { reader } = context;
+  const { steps, target, place } = await findLine(context, name, at);
+  const state = steps.index.stateOf(steps.own);
+  const probe = {
+    kind: 'statement',
+    ...target,
+    statement,
+    goesOn: state === 'returned' || state === 'raised',
+  } as const;
+  let impatience: NodeJS.Timeout | undefined;
+  const second = await reader
+    .runAgain(probe, {
+      onStart: (child) =>
+        child.on('report', (report) => {
+          const isOutput = typeof report === 'object' && report !== null && 'output' in report;
+          if (isOutput) impatience ??= setTimeout(() => child.kill(), AFTER_STATEMENT_MS);
+        }),
+    })
+    .finally(() => clearTimeout(impatience));
+  const { probed, index } = second.received;
+  const difference = second.difference ?? differenceInCall(steps, probe, index, second.root);
 
   const output = plainText(probed?.output ?? '');
   const notes = difference ? [describeDivergence(difference)] : [];
   if (!probed) {
     notes.push(
-      second.index.mark === undefined
+      index.mark === undefined
         ? 'So the statement was not run.'
-        : `The statement ended the program, or was still running after ${RECORDING_SECONDS} s.`,
+        : 'The statement ended the program, or was still running at the time limit.',
     );
-  } else if (!probed.failed && goesOn && !difference) {
-    const [now, then] = [describeEnding(endingOf(second, frame)), describeEnding(recorded)];
-    if (now !== then) notes.push(`With it, the call ends differently: ${now} (recorded: ${then}).`);
+  } else if (!probed.failed && probe.goesOn && !difference) {
+    const own = index.frameAtOrdinal(probe);
+    const outcomeIn = (each: TraceIndex, frame: number): Value =>
+      each.values.get(
+        each.stateOf(frame) === 'raised' ? each.exceptionOf(frame) : each.resultOf(frame),
+      );
+    const noise = new Noise(steps.excerpt, { index, root: second.root });
+    const [now, then] = [
+      describeEnding(endingOf(index, own)),
+      describeEnding(endingOf(steps.index, steps.own)),
+    ];
+    if (index.stateOf(own) === 'open')
+      notes.push(`With it, the call had not ended ${AFTER_STATEMENT_MS / 1000} s later.`);
+    else if (
+      now !== then &&
+      (index.stateOf(own) !== state ||
+        !noise.isAllThatDiffers(outcomeIn(steps.index, steps.own), outcomeIn(index, own)))
+    )
+      notes.push(`With it, the call ends differently: ${now} (recorded: ${then}).`);
   }
   const shown = probed
     ? [`Before ${place}:`, keepEnds(output, 5000).trimEnd() || '(no output)']
@@ -95,10 +155,11 @@ export async function openInPdb(
   name: string,
   at?: LineVisit,
 ): Promise<Answer> {
-  const { session, recording, actor } = context;
+  const { session, recording, actor, signal, progress } = context;
   const { program, console } = session.debugger;
-  const { target, place } = await findLine(context, name, at);
-  const { run, seed } = recording.facts;
+  const { steps, target, place } = await findLine(context, name, at);
+  const { run, seconds } = recording.facts;
+  const probe = { kind: 'open', ...target } as const;
   if (program.alive?.state !== 'paused') await program.stop();
 
   return session.debugger.takeTurn(actor, async () => {
@@ -109,19 +170,25 @@ export async function openInPdb(
       stopAtEntry: false,
       replay(sandbox) {
         root = `${sandbox.info.base}/work`;
-        return recorderOptions(sandbox, seed, 'replay', target);
+        return recorderOptions(sandbox, recording.facts, takeFor(recording, probe));
       },
     });
     const receiver = new JournalReceiver(
       process.child,
+      new TraceIndex(),
       session.machine.sandboxes.backend.limits.recordingMb * MB,
+      progress,
     );
-    await program.waitFor(process, RECORDING_SECONDS * 1000);
+    await unlessAborted(program.waitFor(process, seconds * 1000), signal).catch(
+      async (error: unknown) => {
+        await program.stop();
+        throw error;
+      },
+    );
     await receiver.indexed;
 
-    const { index, facts } = receiver;
+    const { index } = receiver;
     const arrived = process.state === 'paused' && index.mark !== undefined;
-    const linesEnd = index.recordsIn(facts.lineChunks);
     const elsewhere = {
       exited: 'it ended before it got there',
       input: 'it waits for input, which the recorded run did not have',
@@ -129,7 +196,8 @@ export async function openInPdb(
       paused: 'it was paused before it got there',
     };
     const difference = arrived
-      ? await divergence(recording, { index, root, linesEnd })
+      ? ((await differenceOf(recording, probe, receiver, root)) ??
+        differenceInCall(steps, probe, index, root))
       : elsewhere[process.state];
     if (difference) console.print(red(describeDivergence(difference)));
     process.takeOutput();
@@ -149,34 +217,52 @@ export async function openInPdb(
 
 /** The recorded trace of the call that pdb is in, at the step that has the same values. */
 export async function traceHere(context: CommandContext): Promise<Answer> {
-  const { session, recording } = context;
+  const { session, recording, reader } = context;
   const live = session.debugger.program.published;
   const position = positionOf(live);
-  if (live.state !== 'paused' || !position?.frame)
-    throw new Refusal('pdb is not paused in a call of the recorded code.');
+  const id = recording.facts.extent.kind === 'all' ? position?.frame : position?.narrowed;
+  if (live.state !== 'paused' || !position || !id)
+    throw new Refusal(`pdb is not paused in a call of the recorded code.${recording.caveat}`);
   const differs = 'The run under pdb went differently from the recorded one';
-  const frame = recording.names.find(position.frame);
-  if (frame === undefined) throw new Refusal(`${differs}: that one has no ${position.frame}.`);
+  const frame = recording.names.find(id);
+  if (frame === undefined) throw new Refusal(`${differs}: that one has no ${id}.`);
 
-  const step = matchingStep(await session.recordings.steps(recording, frame), live.stop);
-  const caveats =
-    step === undefined
-      ? [`${differs}: this call was never at line ${position.line} with the values that pdb shows.`]
-      : [];
+  const steps = await reader.steps(frame);
+  const step = recording.details.quietly(() => matchingStep(steps, live.stop));
+  const diverged = step === undefined && steps.isComplete;
+  const caveats = diverged
+    ? [`${differs}: this call was never at line ${position.line} with the values that pdb shows.`]
+    : [];
   const answer = await enter(context, frame, undefined, caveats);
-  return { ...answer, data: { ...answer.data, step, diverged: step === undefined } };
+  return { ...answer, data: { ...answer.data, step, diverged } };
 }
 
 function matchingStep(steps: FrameSteps, { stack, selected, locals }: Stop): number | undefined {
   const line = stack[selected]?.line;
   const shown = locals.filter(({ name }) => !name.startsWith('__'));
   const variables = steps.variablesAfter(-1);
+  const noise = new Noise(steps.excerpt, {
+    index: {},
+    root: steps.excerpt.root.replace(/copy$/, 'work'),
+  });
+  // One of the two may have an object's repr where the other has its fields.
+  const isAlike = (ours?: ValueTree, theirs?: ValueTree): boolean =>
+    ours !== undefined &&
+    theirs !== undefined &&
+    (noise.isAllThatDiffers(atom(ours.text), atom(theirs.text)) ||
+      (ours.children?.length === theirs.children?.length &&
+        ours.children?.every((child, at) => isAlike(child, theirs.children?.[at])) === true));
   const matches = (): boolean =>
-    shown.every(({ name, text }) => {
+    shown.every((local) => {
+      const { name } = local;
       const reference = variables.get(name);
       if (reference === undefined) return false;
-      const [tree] = buildTrees([{ name, value: steps.index.values.get(reference) }], 0, 0);
-      return tree?.text === text || tree?.text.replaceAll('/copy', '/work') === text;
+      const [tree] = buildTrees(
+        [{ name, value: steps.index.values.get(reference) }],
+        COMPARED_NODES,
+        COMPARED_CHILDREN,
+      );
+      return isAlike(tree, local);
     });
   // pdb also stops at a call before its first line, and at a return after its last.
   if (

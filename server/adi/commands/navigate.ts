@@ -5,36 +5,41 @@ import { callTree } from '../call-tree';
 import { foldedTrace, unfoldedTrace } from '../frame-trace';
 import type { Answer, CommandContext } from './command';
 
-export function showTree({ recording }: CommandContext, frame?: string, depth?: number): Answer {
-  const tree = callTree(
-    recording,
-    frame === undefined ? undefined : recording.names.frame(frame),
-    depth,
-  );
-  return { text: renderTree(tree), data: { view: 'tree', ...tree } };
+export async function showTree(
+  { reader, recording }: CommandContext,
+  frame?: string,
+  depth?: number,
+): Promise<Answer> {
+  const from = frame === undefined ? undefined : recording.names.frame(frame);
+  const tree = await reader.complete(() => callTree(recording, from, depth));
+  return {
+    text: renderTree(tree),
+    data: { view: 'tree', ...tree, ...(tree.warnings && { diverged: true }) },
+  };
 }
 
 /** Moves the actor to a frame, and shows its trace. With `from`, loops are not folded. */
 export async function enter(
-  { session, recording }: CommandContext,
+  { reader, recording }: CommandContext,
   frame: number,
   from?: number,
   caveats: string[] = [],
 ): Promise<Answer> {
-  const steps = await session.recordings.steps(recording, frame);
+  const steps = await reader.steps(frame);
   const position = { frame: recording.names.id(frame) };
+  const diverged = steps.excerpt.facts.difference !== undefined;
   if (from === undefined) {
-    const trace = foldedTrace(steps);
+    const trace = await reader.complete(() => foldedTrace(steps));
     trace.warnings.push(...caveats);
-    return { text: renderTrace(trace), data: { view: 'trace', ...trace }, position };
+    return { text: renderTrace(trace), data: { view: 'trace', ...trace, diverged }, position };
   }
   if (from > Math.max(steps.count, 1))
     throw new Refusal(`${position.frame} has only ${plural(steps.count, 'step')}.`);
-  const { whole, page } = unfoldedTrace(steps, from - 1);
+  const { whole, page } = await reader.complete(() => unfoldedTrace(steps, from - 1));
   return {
     text: renderTrace(page),
-    data: { view: 'trace', ...whole },
-    logged: { view: 'trace', ...page },
+    data: { view: 'trace', ...whole, diverged },
+    logged: { view: 'trace', ...page, diverged },
     position,
   };
 }
@@ -43,7 +48,7 @@ export function stepOut(context: CommandContext): Promise<Answer> {
   const { recording, position } = context;
   if (!position.frame)
     throw new Refusal('You are in no frame yet. Open one with "step-into FRAME" or "continue".');
-  const caller = recording.index.frames.parent.get(recording.names.frame(position.frame));
+  const caller = recording.index.calls.parent.get(recording.names.frame(position.frame));
   if (caller < 0) throw new Refusal(`${position.frame} has no caller in the recorded code.`);
   return enter(context, caller);
 }

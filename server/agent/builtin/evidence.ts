@@ -30,7 +30,7 @@ export async function* gatherEvidence(evaluation: Evaluation): Moves<Evidence> {
     : undefined;
   const suspects = ranking?.suspects ?? [];
   const frames = suspects.length
-    ? onePerFunction(suspects.map(({ frame }) => frame)).slice(0, MAX_FRAMES)
+    ? onePerFunction(suspects.flatMap(({ frame }) => frame ?? [])).slice(0, MAX_FRAMES)
     : onePerFunction(framesToRead(tree)).slice(0, MAX_FRAMES_WITHOUT_TESTS);
 
   const findings = [failure, ...(ranking && suspects.length ? [describeRanking(ranking)] : [])];

@@ -1,0 +1,66 @@
+"""Undoes what a repeated run writes outside the sandbox's own folders, such as a log's new line.
+
+The run notes how each file was before it opens it. The supervisor puts the files back, because
+the run may be killed.
+"""
+
+import json
+import os
+import stat
+import sys
+from contextlib import suppress
+from typing import Any
+
+MAX_KEPT_BYTES = 16 * 1024 * 1024
+_PREFIX = "outside-"
+
+
+def watch(spool: str) -> None:
+    from .processes import opens_to_write
+
+    ours = (os.path.dirname(spool) + os.sep, "/dev/", "/proc/")
+    seen: set[str] = set()
+
+    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or type(arguments[0]) is int or not opens_to_write(arguments[2]):
+            return
+        with suppress(OSError, TypeError, ValueError):
+            path = os.path.realpath(os.fsdecode(arguments[0]))
+            if not path.startswith(ours) and path not in seen:
+                seen.add(path)
+                _keep(path, arguments[2], os.path.join(spool, f"{_PREFIX}{len(seen)}"))
+
+    sys.addaudithook(on_event)
+
+
+def _keep(path: str, flags: int, note: str) -> None:
+    status = os.stat(path) if os.path.exists(path) else None
+    content = b""
+    before: dict[str, Any] = {"path": path}
+    if status and not stat.S_ISREG(status.st_mode):
+        return
+    if status and status.st_size <= MAX_KEPT_BYTES:
+        before["size"] = 0
+        with open(path, "rb") as file:
+            content = file.read()
+    elif status and flags & os.O_APPEND:
+        before["size"] = status.st_size
+    elif status:
+        return
+    with open(note + ".part", "wb") as file:
+        file.write(json.dumps(before).encode() + b"\n" + content)
+    os.rename(note + ".part", note)
+
+
+def put_back(spool: str) -> None:
+    for name in os.listdir(spool):
+        if not name.startswith(_PREFIX) or name.endswith(".part"):
+            continue
+        with suppress(OSError, ValueError, KeyError), open(os.path.join(spool, name), "rb") as note:
+            before = json.loads(note.readline())
+            if "size" not in before:
+                os.unlink(before["path"])
+                continue
+            with open(before["path"], "ab") as file:
+                file.truncate(before["size"])
+                file.write(note.read())

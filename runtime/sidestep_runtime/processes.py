@@ -1,0 +1,44 @@
+"""Forking a running program without its noticing."""
+
+import ctypes
+import os
+from contextlib import suppress
+from os import fstat, listdir, waitpid
+
+_LIBC = ctypes.PyDLL(None)
+_OPENS_TO_WRITE = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
+
+def fork() -> int:
+    """Unlike `os.fork`, this runs none of the program's fork hooks, and leaves `random` alone."""
+    pid: int = _LIBC.fork()
+    if pid < 0:
+        raise OSError("cannot fork")
+    return pid
+
+
+def reap(pid: int) -> None:
+    with suppress(ChildProcessError):  # The program ignores SIGCHLD, or has reaped it itself.
+        waitpid(pid, 0)
+
+
+def open_descriptors() -> dict[int, os.stat_result]:
+    found = {}
+    for name in listdir("/dev/fd"):
+        with suppress(OSError):  # The listing's own.
+            found[int(name)] = fstat(int(name))
+    return found
+
+
+def opens_to_write(flags: int) -> bool:
+    return bool(flags & _OPENS_TO_WRITE)
+
+
+def protect_shared_memory() -> None:
+    """A write to a mapped file then ends this process, where it would reach the file."""
+    with suppress(OSError), open("/proc/self/maps", "rb") as maps:
+        for line in maps.readlines():
+            span, access = line.split(None, 2)[:2]
+            if access == b"rw-s":
+                start, end = (int(address, 16) for address in span.split(b"-"))
+                _LIBC.mprotect(ctypes.c_void_p(start), ctypes.c_size_t(end - start), 1)

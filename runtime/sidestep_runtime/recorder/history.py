@@ -1,0 +1,246 @@
+"""Every change to one object or field, over two runs.
+
+No address is the same in two runs that do different work. So the first run finds where a line first
+names the object, and the second picks it up there and watches it to the end.
+"""
+
+import gc
+import sys
+from ast import literal_eval
+from types import FrameType, FunctionType, ModuleType
+from typing import Any
+
+from ..snapshot import Snapshotter
+from ..snapshot.classes import MISSING, name_of
+from .functions import Function
+from .mentions import Mentions, follow
+from .run import Run
+from .searches import Search, Visit
+
+MAX_CHANGES = 20_000
+MAX_PARTS = 5000
+MIN_SIGHTINGS_KEPT = 50_000
+# A look costs about this many bytes of plain data, besides what it reads.
+LOOK_COST = 600
+# Every line is followed by a look until they have cost about two seconds.
+ALLOWANCE = 250_000_000
+# Stands for a place among the objects that a line names.
+RETURNED, ASKED = -1, -2
+
+
+class _Tracker(Search):
+    """Follows the request's path from a variable of one call, at one of its steps."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        request = self._request
+        self._asked = (request["path"], request["name"]), request["ordinal"]
+        self._links = [
+            (link[0] == ".", link[1:] if link[0] == "." else literal_eval(link[1:-1]))
+            for link in request["links"]
+        ]
+        self._field: tuple[bool, Any] | None = None
+        if self._links and (self._links[-1][0] or request["isPlain"]):
+            self._field = self._links.pop()
+        elif not self._links and request["isGlobal"]:
+            self._field = False, request["variable"]
+        is_named = self._field and (self._field[0] or not request["links"])
+        self._mentions = Mentions(self._field[1] if self._field and is_named else None)
+
+    def line(self, frame: FrameType, call: Visit, number: int) -> None:
+        self.between_steps(frame, call)
+        call.line = number
+        call.steps += 1
+
+    def returned(self, frame: FrameType, call: Visit, value: Any) -> None:
+        self.unwound(frame, call)
+
+    def yielded(self, frame: FrameType, call: Visit, value: Any) -> None:
+        self.between_steps(frame, call)
+
+    def unwound(self, frame: FrameType, call: Visit) -> None:
+        self.between_steps(frame, call)
+        self.calls.pop(id(frame), None)
+
+    def between_steps(self, frame: FrameType, call: Visit) -> None:
+        raise NotImplementedError
+
+    def _is_asked(self, call: Visit) -> bool:
+        return (
+            call.steps == self._request["step"] and (call.function.key, call.ordinal) == self._asked
+        )
+
+    def _subject_in(self, frame: FrameType) -> Any:
+        """The object, or the owner of the field."""
+        name = self._request["variable"]
+        if self._field and not self._request["links"]:
+            return frame.f_globals
+        value = frame.f_locals.get(name, frame.f_globals.get(name, MISSING))
+        for is_attribute, key in self._links:
+            value = follow(value, is_attribute, key)
+        return value
+
+
+class Sighting(_Tracker):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._types: list[str] | None = self._request.get("types")
+        self._is_candidate: dict[int, bool] = {}
+        # Each object is held, or another could take its id.
+        self._first: dict[int, tuple[Any, Visit, int, int]] = {}
+        self._prune_at = MIN_SIGHTINGS_KEPT
+
+    def line(self, frame: FrameType, call: Visit, number: int) -> None:
+        super().line(frame, call, number)
+        for place, value in enumerate(self._mentions.on(frame, call.function, number)):
+            if id(value) not in self._first:
+                self._see(value, call, place)
+
+    def returned(self, frame: FrameType, call: Visit, value: Any) -> None:
+        if id(value) not in self._first and not self._field:
+            self._see(value, call, RETURNED)
+        super().returned(frame, call, value)
+
+    def between_steps(self, frame: FrameType, call: Visit) -> None:
+        if self._is_asked(call):
+            subject = self._subject_in(frame)
+            _, visit, step, place = self._first.get(id(subject), (None, call, call.steps, ASKED))
+            if subject is not MISSING:
+                found = {"type": "sighting", **visit.describe(), "step": step, "place": place}
+                self._run.journal.note(found)
+            self._run.mark()
+            self._run.finish()
+
+    def _see(self, value: Any, call: Visit, place: int) -> None:
+        kind = type(value)
+        if (is_candidate := self._is_candidate.get(id(kind))) is None:
+            is_plain = any(kind is plain for plain in (int, str, float, bool, FunctionType))
+            is_candidate = name_of(kind) in self._types if self._types else not is_plain
+            self._is_candidate[id(kind)] = is_candidate
+        if is_candidate:
+            self._first[id(value)] = value, call, call.steps, place
+            if len(self._first) > self._prune_at:
+                # What only its entry and this call hold can never be named again.
+                self._first = {
+                    key: seen for key, seen in self._first.items() if sys.getrefcount(seen[0]) > 2
+                }
+                self._prune_at = max(MIN_SIGHTINGS_KEPT, 2 * len(self._first))
+
+
+class Watch(_Tracker):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        sighting = self._request["sighting"]
+        self._sighted = (sighting["path"], sighting["name"]), sighting["ordinal"], sighting["step"]
+        self._place: int = sighting["place"]
+        self._subject: Any = MISSING
+        # What a field holds can be changed under any name, unless it is a plain value.
+        self._touches = self._mentions if self._request["isPlain"] else Mentions()
+        self._snapshotter = Snapshotter(lists_reprs=True)
+        self._last: bytes | None = None
+        self._parts: set[int] = set()
+        self._allowance = ALLOWANCE
+        self._changes = 0
+        self._is_trimmed = False
+        # The call whose line last named it, which tells threads apart.
+        self._toucher: Visit | None = None
+
+    def started(self, frame: FrameType, function: Function) -> Visit | None:
+        visit = super().started(frame, function)
+        if visit:
+            self.resumed(frame, visit)
+        return visit
+
+    def resumed(self, frame: FrameType, call: Visit) -> None:
+        if self._subject is not MISSING:
+            self._after(self.caller_of(frame))
+
+    def line(self, frame: FrameType, call: Visit, number: int) -> None:
+        super().line(frame, call, number)
+        if self._subject is MISSING:
+            if self._place < 0 or not self._is_sighted(call):
+                return
+            named = self._mentions.on(frame, call.function, number)
+            self._pick_up(named[self._place] if self._place < len(named) else MISSING, call)
+        named = self._touches.on(frame, call.function, number)
+        call.is_touching = bool(named) and not self._parts.isdisjoint(map(id, named))
+        if call.is_touching:
+            self._toucher = call
+            if self._allowance < 0:
+                self._look(call, "before")
+
+    def returned(self, frame: FrameType, call: Visit, value: Any) -> None:
+        if self._subject is MISSING and self._place == RETURNED and self._is_sighted(call):
+            self._pick_up(value, call)
+        super().returned(frame, call, value)
+        if id(value) in self._parts and (caller := self.caller_of(frame)):
+            caller.is_touching = True
+
+    def between_steps(self, frame: FrameType, call: Visit) -> None:
+        if self._subject is not MISSING:
+            self._after(call)
+        elif self._place == ASKED and self._is_sighted(call):
+            self._pick_up(self._subject_in(frame), call)
+        if self._is_asked(call):
+            is_same = self._subject is not MISSING and self._subject is self._subject_in(frame)
+            self._run.journal.note({"type": "identified", "isSame": is_same})
+
+    def run_over(self) -> None:
+        if self._subject is not MISSING:
+            self._look(None, "before")
+        summary = {"changes": max(self._changes - 1, 0), "isTrimmed": self._is_trimmed}
+        self._run.journal.note({"type": "watched", **summary})
+        super().run_over()
+
+    def _is_sighted(self, call: Visit) -> bool:
+        return (call.function.key, call.ordinal, call.steps) == self._sighted
+
+    def _pick_up(self, subject: Any, call: Visit) -> None:
+        self._subject = subject
+        if subject is not MISSING:
+            self._look(call, "first")
+
+    def _after(self, call: Visit | None) -> None:
+        if call and call.is_touching:
+            self._look(call, "on")
+        elif self._allowance >= 0:
+            other = self._toucher
+            is_other_thread = other and other.is_touching and self._request["hasThreads"]
+            self._look(other if is_other_thread else call, "on")
+
+    def _look(self, call: Visit | None, when: str) -> None:
+        value = follow(self._subject, *self._field) if self._field else self._subject
+        snapshotter = self._snapshotter
+        snapshot = b"" if value is MISSING else snapshotter.take(value)
+        self._allowance -= LOOK_COST + max(snapshotter.cost, len(snapshot))
+        snapshotter.cost = 0
+        if snapshot == self._last and when != "first":
+            return
+        self._last = snapshot
+        self._is_trimmed |= snapshotter.is_trimmed
+        self._parts = _parts_of(value) | {id(self._subject)}
+        self._changes += 1
+        if self._changes > MAX_CHANGES:
+            return
+        note: dict[str, Any] = {"type": "change", "when": when}
+        if snapshot:
+            note["value"] = reference = self._run.journal.add_value(snapshot, snapshot)
+            self._run.speller.spell(reference >> 1, snapshot, snapshotter.with_repr)
+        if call:
+            note["at"] = {**call.describe(), "line": call.line, "step": call.steps}
+        self._run.journal.note(note)
+
+
+def _parts_of(value: Any) -> set[int]:
+    """The ids of the containers and objects in it, through which a line could change it."""
+    parts: set[int] = set()
+    queue = [value]
+    for each in queue:
+        kind = type(each)
+        is_fixed = each is None or any(kind is plain for plain in (int, str, float, bool, bytes))
+        if is_fixed or issubclass(kind, (type, ModuleType, FunctionType)) or id(each) in parts:
+            continue
+        parts.add(id(each))
+        if len(queue) < MAX_PARTS:
+            queue += gc.get_referents(each)[:MAX_PARTS]
+    return parts

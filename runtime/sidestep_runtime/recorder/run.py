@@ -1,0 +1,114 @@
+"""What every recorded run has: a seed, a journal, and the tests that its frames belong to."""
+
+import os
+import random
+import time
+from collections.abc import Callable
+from os import _exit
+
+from .. import clock, outside_files, testing
+from ..channel import Channel
+from ..frames import Message
+from ..scope import Scope
+from .extent import Extent, is_import
+from .functions import Function, Functions
+from .journal import Journal
+from .speller import Speller
+
+MAX_SOURCE_BYTES = 2 * 1024 * 1024
+PROGRESS_SECONDS = 0.25
+
+
+class Run(testing.Observer):
+    # Its calls go to a stream, so a probe records only those that it is about.
+    keeps_calls_only = False
+
+    def __init__(self, channel: Channel, scope: Scope, request: Message) -> None:
+        self.channel = channel
+        self.scope = scope
+        self.functions = Functions(scope)
+        self._seed: int = request["seed"]
+        self._sent_files: set[str] = set()
+        self._stops: list[Callable[[], None]] = []
+        self._reported_at = 0.0
+        self._take_request(request)
+        if scope.missing:
+            channel.report({"type": "missing", "packages": scope.missing})
+
+    def _take_request(self, request: Message) -> None:
+        self.request = request
+        self.budget: Message = request["budget"]
+        self.is_second = "probe" in request
+        self.extent = Extent(self.functions, request["extent"])
+        self.journal = Journal(request["spool"], self._send_chunk)
+        self.journal.on_chunk = self._check_budget
+        self.speller = Speller(self.journal, request["reprs"])
+        self.journal.note({"type": "clock", "wall": time.time(), "monotonic": clock.now()})
+        if request["undoes"]:
+            outside_files.watch(os.path.dirname(request["spool"]))
+
+    def start(self) -> None:
+        random.seed(self._seed)
+        os.register_at_fork(after_in_child=self.stop)
+
+    def stop(self) -> None:
+        while self._stops:
+            self._stops.pop()()
+
+    def end(self) -> None:
+        """The program has come to its end, though its threads and exit handlers may not have."""
+
+    def finish(self) -> None:
+        """The rest of the run is of no use. The journal outlives the process."""
+        self.stop()
+        self.speller.finish()
+        _exit(0)
+
+    def mark(self) -> None:
+        """The server compares a second run with the recording up to here."""
+        self.journal.note({"type": "mark"})
+
+    def flush(self) -> None:
+        self.journal.flush()
+
+    def finished(self, test: str, outcome: testing.Outcome, error: BaseException | None) -> None:
+        failure = testing.describe_failure(error, self.scope)
+        self.journal.note({"type": "test", "id": test, "outcome": outcome, **failure})
+
+    def crashed(self, error: BaseException) -> None:
+        self.journal.note({"type": "crash", **testing.describe_failure(error, self.scope)})
+        entry = error.__traceback__
+        while entry and not is_import(entry.tb_frame):
+            entry = entry.tb_next
+        if entry and self.extent.kind == "search":
+            self.channel.report({"type": "failed-outside"})
+
+    def give_up(self, reason: str) -> None:
+        if self._stops:
+            self.stop()
+            self.channel.report({"type": "stopped", "reason": reason})
+            if self.is_second and self.request["isAlone"]:
+                self.finish()
+
+    def report_progress(self, test: str) -> None:
+        if clock.now() - self._reported_at > PROGRESS_SECONDS:
+            self._reported_at = clock.now()
+            self.channel.report({"type": "progress", "test": test}, wait=False)
+
+    def send_source(self, function: Function) -> None:
+        """The server has the workspace, but not the packages that are installed in the sandbox."""
+        if function.in_workspace or self.is_second or function.path in self._sent_files:
+            return
+        self._sent_files.add(function.path)
+        try:
+            with open(function.code.co_filename, "rb") as file:
+                source = file.read(MAX_SOURCE_BYTES)
+        except OSError:
+            return
+        self.channel.report({"type": "source", "path": function.path}, source)
+
+    def _check_budget(self) -> None:
+        """Called once a chunk, to keep it off the hot path."""
+
+    def _send_chunk(self, chunk: bytes) -> None:
+        self.channel.report({"type": "chunk"}, chunk, wait=False)

@@ -1,0 +1,186 @@
+"""Feeds a call stream. The callbacks run for every call, so the common case takes no detour."""
+
+import gc
+import sys
+import threading
+from _thread import get_ident
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from . import tracing
+from .functions import SUSPENDS
+from .stream import RAISE, RETURN, YIELD, CallStream
+
+
+class StreamEvents:
+    def __init__(self, stream: CallStream) -> None:
+        self._stream = stream
+        gc.callbacks.append(stream.on_collection)
+
+    def stop(self) -> None:
+        self._stream.close()
+
+    def renew(self) -> None:
+        """Takes the events back, if an earlier test lost them."""
+
+    def is_displaced(self) -> bool:
+        return False
+
+    def share_with(self, tracer: tracing.Tracer) -> None:
+        """Python has room for one trace function."""
+
+
+def start(stream: CallStream, tool: int) -> StreamEvents:
+    return _Monitored(stream, tool) if sys.version_info >= (3, 12) else _Traced(stream)
+
+
+class _Monitored(StreamEvents):
+    def __init__(self, stream: CallStream, tool: int) -> None:
+        super().__init__(stream)
+        self._tool = tool
+        monitoring: Any = getattr(sys, "monitoring")  # noqa: B009
+        self._monitoring = monitoring
+        events, get_frame = monitoring.events, sys._getframe
+        append, enter_of, return_of = stream.append, stream.enters.get, stream.returns.get
+        thread = stream.thread
+        local_events = events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
+        watched: set[int] = set()
+        is_asleep = False
+
+        def on_start(code: CodeType, _: int) -> Any:
+            word = enter_of(id(code))
+            if word is None or get_ident() != thread:
+                return start_slowly(code)
+            try:
+                append(word)
+            except ValueError:
+                stream.write(word)
+            return None
+
+        def start_slowly(code: CodeType) -> Any:
+            nonlocal is_asleep
+            if stream.enter(get_frame(2)):
+                if id(code) not in watched:
+                    monitoring.set_local_events(tool, code, local_events)
+                    if code is not stream.importing:
+                        watched.add(id(code))
+                return None
+            if stream.importing or not stream.is_open:
+                is_asleep = True
+                return monitoring.DISABLE
+            return None if stream.functions.find(code) else monitoring.DISABLE
+
+        def on_return(code: CodeType, _: int, __: Any) -> None:
+            word = return_of(id(code))
+            if word is None:
+                stream.leave(get_frame(1), RETURN)
+                return
+            try:
+                append(word)
+            except ValueError:
+                stream.write(word)
+
+        def on_unwind(code: CodeType, _: int, error: BaseException) -> None:
+            if id(code) in watched or code is stream.importing:
+                stream.leave(get_frame(1), stream.ending_of(error.__traceback__))
+
+        def on_wake() -> None:
+            nonlocal is_asleep
+            if is_asleep:
+                is_asleep = False
+                monitoring.restart_events()
+
+        callbacks: dict[int, Callable[..., Any]] = {
+            events.PY_START: on_start,
+            events.PY_RETURN: on_return,
+            events.PY_YIELD: lambda *_: stream.leave(get_frame(1), YIELD),
+            events.PY_RESUME: lambda *_: stream.resume(get_frame(1)),
+            events.PY_THROW: lambda *_: stream.resume(get_frame(1)),
+            events.PY_UNWIND: on_unwind,
+        }
+        stream.on_wake = on_wake
+        monitoring.use_tool_id(tool, "sidestep")
+        for event, callback in callbacks.items():
+            monitoring.register_callback(tool, event, callback)
+        monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.PY_UNWIND)
+
+    def stop(self) -> None:
+        super().stop()
+        self._monitoring.set_events(self._tool, 0)
+
+
+class _Traced(StreamEvents):
+    def __init__(self, stream: CallStream) -> None:
+        super().__init__(stream)
+        self._probe: tracing.Tracer | None = None
+        enter_of, return_of = stream.enters.get, stream.returns.get
+        # By the id of a frame in which an exception has come up: how it ends, if it ends by it.
+        endings: dict[int, int] = {}
+
+        def on_call(frame: FrameType, _: str, __: Any) -> Any:
+            word = enter_of(id(frame.f_code))
+            is_start = True
+            if word is not None:
+                stream.write(word)
+            elif not stream.is_counting:
+                return None
+            elif not (is_start := tracing.is_at_start(frame)):
+                stream.resume(frame)
+            elif not stream.enter(frame):
+                return None
+            if self._probe and self._probe.follows(frame, is_start):
+                return on_both
+            frame.f_trace_lines = False
+            return on_event
+
+        def on_event(frame: FrameType, event: str, arg: Any) -> Any:
+            if event == "exception":
+                if arg[2] is not None or arg[0] is not StopIteration:
+                    endings[id(frame)] = stream.ending_of(arg[2])
+                    if frame.f_code.co_flags & SUSPENDS:
+                        caught.discard(id(frame))
+                        frame.f_trace_lines = True  # A next line tells that it was caught.
+            elif event == "line":
+                if frame.f_code.co_flags & SUSPENDS and id(frame) in endings:
+                    caught.add(id(frame))
+            elif event == "return":
+                ending = endings.pop(id(frame), None) if endings else None
+                exit_kind = tracing.exit_of(frame, ending is not None and id(frame) not in caught)
+                caught.discard(id(frame))
+                if exit_kind == "return" and (word := return_of(id(frame.f_code))):
+                    stream.write(word)
+                else:
+                    kinds = {"return": RETURN, "yield": YIELD, "raise": ending or RAISE}
+                    stream.leave(frame, kinds[exit_kind])
+            return frame.f_trace
+
+        def on_both(frame: FrameType, event: str, arg: Any) -> Any:
+            on_event(frame, event, arg)
+            if self._probe:
+                self._probe.on_event(frame, event, arg)
+            return frame.f_trace
+
+        def on_thread_call(frame: FrameType, _: str, __: Any) -> None:
+            stream.enter(frame)
+
+        caught: set[int] = set()
+        self._on_call = on_call
+        threading.settrace(on_thread_call)
+        self.renew()
+
+    def stop(self) -> None:
+        super().stop()
+        self._probe = None
+        threading.settrace(None)
+        if not self.is_displaced():
+            sys.settrace(None)
+
+    def renew(self) -> None:
+        sys.settrace(self._on_call)
+
+    def is_displaced(self) -> bool:
+        return sys.gettrace() is not self._on_call
+
+    def share_with(self, tracer: tracing.Tracer) -> None:
+        self._probe = tracer

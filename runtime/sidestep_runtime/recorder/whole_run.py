@@ -1,0 +1,66 @@
+"""A run that is recorded whole: every call, line and changed value, as far as its budget goes."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .. import clock
+from . import monitoring, tracing
+from .listener import Listener
+from .recorder import Recorder
+from .run import Run
+
+# Not one of the ids set aside for debuggers, coverage and profilers, which the program may use.
+TOOL = 4
+
+
+class WholeRun(Run):
+    def start_with(self, make_listener: Callable[[Run], Listener[Any]]) -> None:
+        self._listener = make_listener(self)
+        self._started_at = clock.now()
+        self.start()
+        if sys.version_info >= (3, 12):
+            self._stops.append(monitoring.start(self._listener, TOOL))
+        else:
+            self._stops.append(tracing.start(self._listener, lambda: self.give_up("recursion")))
+
+    def end(self) -> None:
+        if self._stops:
+            self._listener.run_over()
+
+    def started(self, test: str) -> None:
+        self.report_progress(test)
+        self.journal.note({"type": "test-started", "id": test})
+        self.extent.is_open |= self.extent.takes_up(test)
+        self._listener.test_started(test)
+
+    def torn_down(self) -> None:
+        self.journal.note({"type": "test-over"})
+        self._listener.test_over()
+        if self.extent.kind == "test" and self.extent.is_open:
+            self.extent.is_open = False
+            if not self._listener.spans_the_suite and self._stops and self.request["isAlone"]:
+                self.end()
+                self.finish()
+
+    def _check_budget(self) -> None:
+        recorder, budget, sent_bytes = self._listener, self.budget, self.channel.sent_bytes
+        if not isinstance(recorder, Recorder):
+            return
+        if (
+            recorder.call_count >= budget["calls"]
+            or sent_bytes >= budget["bytes"]
+            or (
+                recorder.focus
+                and not recorder.records_lines
+                and recorder.steps >= budget["focusSteps"]
+            )
+        ):
+            self.give_up("budget")
+        elif recorder.records_lines and (
+            recorder.steps >= budget["steps"]
+            or sent_bytes >= budget["bytes"] * 3 // 4
+            or clock.now() - self._started_at >= budget["lineSeconds"]
+        ):
+            recorder.records_lines = False
+            self.channel.report({"type": "calls-only"})

@@ -1,0 +1,75 @@
+"""What can be learned of a class, and read from its instances, without running any of its code."""
+
+import types
+from typing import Any
+
+MISSING: Any = object()
+
+# Read through `type` itself, because a metaclass can make any attribute run code.
+name_of = type.__dict__["__name__"].__get__
+mro_of = type.__dict__["__mro__"].__get__
+namespace_of = type.__dict__["__dict__"].__get__
+_module_of = type.__dict__["__module__"].__get__
+_size_of = type.__dict__["__basicsize__"].__get__
+
+PLAIN_DESCRIPTORS = (types.GetSetDescriptorType, types.MemberDescriptorType)
+
+
+def package_of(kind: type) -> str:
+    module = _module_of(kind)
+    return module.partition(".")[0] if type(module) is str else ""
+
+
+def inherited(kind: type, name: str) -> Any:
+    for base in mro_of(kind):
+        if (member := namespace_of(base).get(name, MISSING)) is not MISSING:
+            return member
+    return MISSING
+
+
+def stored_attribute(holder: object, name: str) -> Any:
+    """What `holder.name` holds, short of what a property would compute."""
+    kind = type(holder)
+    if issubclass(kind, type):
+        return inherited(holder, name)  # type: ignore[arg-type]
+    member = inherited(kind, name)
+    try:
+        if type(member) is types.MemberDescriptorType:
+            return member.__get__(holder)
+        if type(inherited(kind, "__dict__")) in PLAIN_DESCRIPTORS:
+            return dict.get(object.__getattribute__(holder, "__dict__"), name, member)
+    except (AttributeError, TypeError):
+        return MISSING
+    return member
+
+
+def has_own_repr(kind: type) -> bool:
+    """One written in Python, that says something other than a list of the object's fields."""
+    method = inherited(kind, "__repr__")
+    if type(method) is not types.FunctionType:
+        return False
+    written = method.__dict__.get("__wrapped__", method)
+    if type(written) is not types.FunctionType:
+        return True
+    fields = inherited(kind, "__dataclass_fields__")
+    if type(fields) is dict and written.__code__.co_filename.startswith("<"):
+        return not all(stored_attribute(field, "repr") is True for field in fields.values())
+    return written.__globals__.get("__name__") != "collections"
+
+
+def has_hidden_state(kind: type) -> bool:
+    """A base written in C holds data that no field shows, so a spelling could go stale unseen."""
+    return any(
+        type(namespace_of(base).get("__new__")) is types.BuiltinFunctionType
+        and _size_of(base) > _size_of(object)
+        and "__dict__" not in namespace_of(base)
+        for base in mro_of(kind)
+    )
+
+
+def is_value_type(kind: type) -> bool:
+    """Hashed by its content, so not meant to change, and with no finaliser to put off."""
+    return (
+        type(inherited(kind, "__hash__")) is types.FunctionType
+        and inherited(kind, "__del__") is MISSING
+    )

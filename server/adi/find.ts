@@ -1,0 +1,262 @@
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import type { Found } from '@/lib/adi/results';
+import { formatCount, literalPattern, shorten } from '@/lib/text';
+import { show } from '@/lib/values/show';
+import { defaultRoots } from './call-tree';
+import { argumentsOf, describeCall, isFailing, yieldsOf } from './calls';
+import { describeDivergence } from './divergence';
+import type { FrameSteps } from './frame-steps';
+import { AWAITED, Tag } from './journal';
+import type { Reader } from './reader';
+import { namesIn } from './source';
+import type { TraceIndex } from './trace-index';
+import { NO_VALUE } from './values';
+
+/** How much of each value is searched. */
+const SEARCHED_CHARS = 4000;
+const CALL_CHARS = 60;
+const MAX_DEPTH = 100;
+const MAX_TRIED_ROOTS = 4;
+const MAX_TRIED_CALLEES = 4;
+const MAX_OTHERS = 3;
+const STEPS_PER_SLICE = 5000;
+
+/** Where in a frame the text shows: it comes out of `callee`, or the step itself makes it. */
+type Sign = { step: number } & ({ callee: number } | { effect: string; mayBeCallees?: boolean });
+
+interface Trail {
+  frames: number[];
+  steps: FrameSteps;
+  step: number;
+  effect: string;
+}
+
+/** Descends through the calls whose result shows a text while their arguments do not. */
+export async function findOrigin(reader: Reader, wanted: string, within?: number): Promise<Found> {
+  const { recording } = reader;
+  const search = new Search(reader, wanted);
+  const roots = within === undefined ? defaultRoots(recording).roots : [within];
+  const byPromise = roots.toSorted(
+    (a, b) =>
+      Number(isFailing(recording, b)) - Number(isFailing(recording, a)) ||
+      recording.index.sizeOf(b) - recording.index.sizeOf(a),
+  );
+  let trail: Trail | undefined;
+  for (const root of byPromise.slice(0, MAX_TRIED_ROOTS))
+    trail ??= await search.descend([root], true);
+  trail ??= await search.anywhere(within);
+  if (!trail)
+    return { wanted, chain: [], warnings: [search.describeMiss(within), ...search.warnings] };
+
+  const { frames, steps, step, effect } = trail;
+  const chain = await reader.complete(() =>
+    frames.map((frame) => describeCall(recording, frame, CALL_CHARS)),
+  );
+  return {
+    wanted,
+    chain,
+    origin: { ...steps.spotAt(step), effect },
+    warnings: [...search.hintsFor(trail), ...search.warnings],
+  };
+}
+
+class Search {
+  readonly warnings = new Set<string>();
+  private readonly pattern: string;
+  private readonly expression: RegExp;
+  private readonly read = new Set<number>();
+
+  constructor(
+    private readonly reader: Reader,
+    private readonly wanted: string,
+  ) {
+    // So that 5 is not found in 55, nor in 0.5.
+    const [start, end] = [
+      /^\w/.test(wanted) ? String.raw`(?<!\w)(?<!\d\.)` : '',
+      /\w$/.test(wanted) ? String.raw`(?!\w|\.\d)` : '',
+    ];
+    this.pattern = start + literalPattern(wanted) + end;
+    this.expression = new RegExp(this.pattern);
+  }
+
+  /** In a failing test, the last sign is the one that it failed on. Elsewhere the first is the birth. */
+  async descend(frames: number[], isTop = false): Promise<Trail | undefined> {
+    const { reader } = this;
+    const { recording } = reader;
+    const frame = frames.at(-1) ?? -1;
+    const takesLast = isTop && recording.index.isTestRoot(frame) && isFailing(recording, frame);
+    const steps = await reader.steps(frame);
+    this.read.add(frame);
+    const { difference } = steps.excerpt.facts;
+    if (difference) this.warnings.add(describeDivergence(difference));
+    const signs = await reader.complete(() => this.signsIn(steps, takesLast));
+    const fromCallees = signs.filter((each) => 'callee' in each);
+    const sign = takesLast ? (fromCallees.at(-1) ?? signs[0]) : signs[0];
+    if (!sign) return undefined;
+    const others = fromCallees.filter((each) => each !== sign).slice(-MAX_OTHERS);
+    if (others.length)
+      this.warnings.add(
+        `It also comes out of ${others.map(({ callee }) => recording.names.label(callee)).join(', ')}; "--in FRAME" follows one.`,
+      );
+
+    const candidates =
+      'callee' in sign
+        ? [sign.callee]
+        : sign.mayBeCallees
+          ? steps
+              .calleesOf(sign.step)
+              .map((own) => steps.excerpt.frameOf(own))
+              .slice(-MAX_TRIED_CALLEES)
+              .reverse()
+          : [];
+    for (const callee of frames.length < MAX_DEPTH ? candidates : []) {
+      const inner =
+        callee >= 0 && !frames.includes(callee) && (await this.descend([...frames, callee]));
+      if (inner) return inner;
+    }
+    return {
+      frames,
+      steps,
+      step: sign.step,
+      effect: 'effect' in sign ? sign.effect : `from ${recording.names.label(sign.callee)}`,
+    };
+  }
+
+  /** For a value that never comes up to the top, or does so past the steps that were fetched. */
+  async anywhere(within?: number): Promise<Trail | undefined> {
+    const { recording } = this.reader;
+    const { parent } = recording.index.calls;
+    for (const frame of await this.matches(within)) {
+      const frames = [frame];
+      while (frames[0] !== within && parent.get(frames[0] ?? -1) >= 0)
+        frames.unshift(parent.get(frames[0] ?? -1));
+      const trail =
+        (within === undefined || frames[0] === within) &&
+        (await this.descend(frames.slice(-MAX_DEPTH / 2)));
+      if (trail) return trail;
+    }
+    return undefined;
+  }
+
+  describeMiss(within?: number): string {
+    const { whole, linesEnd, names, caveat } = this.reader.recording;
+    const [text, place] = [
+      shorten(this.wanted, 100),
+      within === undefined ? '' : ` inside ${names.label(within)}`,
+    ];
+    const advice = 'Give the text as a trace shows it, or a part of it.';
+    if (whole && linesEnd === Infinity)
+      return `No recorded line${place} makes a value that shows ${text}. ${advice}${caveat}`;
+    return `${text} was not found in the lines of ${[...this.read]
+      .slice(0, MAX_TRIED_ROOTS)
+      .map((frame) => names.label(frame))
+      .join(
+        ', ',
+      )}, nor in the numbers, strings and small containers that calls${place} return. Deeper lines and objects were not searched: "--in FRAME" starts there. ${advice}${caveat}`;
+  }
+
+  /** If the line only hands on what it was given, the way further back. */
+  hintsFor({ steps, step }: Trail): string[] {
+    const { index, recording, frame } = steps;
+    const source = steps.source.lines[(steps.lines[step] ?? 0) - 1] ?? '';
+    const words = namesIn(source);
+    const holder = recording.details.quietly(() =>
+      [...steps.variablesAfter(-1)].find(([name, reference]) => {
+        const value = index.values.get(reference);
+        const fields = value.kind === 'group' ? { ...value, repr: undefined } : value;
+        return words.has(name) && this.expression.test(show(fields, SEARCHED_CHARS));
+      }),
+    )?.[0];
+    if (!holder) return [];
+    const [path = holder] =
+      new RegExp(String.raw`\b${holder}(?:\.\w+\b(?!\())*`).exec(source) ?? [];
+    return [
+      `${holder} held it when the call began: "history ${recording.names.label(frame)} ${path}" shows who put it there.`,
+    ];
+  }
+
+  private async matches(within?: number): Promise<number[]> {
+    const { recording } = this.reader;
+    const { whole, index } = recording;
+    if (whole && recording.linesEnd === Infinity) {
+      const { records } = whole;
+      const shows = this.matcher(whole);
+      const first = within === undefined ? 0 : whole.frames.call.get(within);
+      return this.reader.complete(() => {
+        const frames = new Set<number>();
+        for (
+          let record = first;
+          record < records.tag.length && frames.size < 2 * MAX_TRIED_ROOTS;
+          record++
+        ) {
+          const [tag, frame] = [records.tag.get(record), records.frame.get(record)];
+          const isMade =
+            tag === Tag.CHANGE || tag === Tag.RETURN || tag === Tag.RAISE || tag === Tag.YIELD;
+          if (
+            isMade &&
+            shows(records.c.get(record)) &&
+            !argumentsOf(whole, frame).some(([, each]) => shows(each))
+          )
+            frames.add(frame);
+        }
+        return [...frames];
+      });
+    }
+    const excerpt = await this.reader.excerpt({
+      kind: 'scan',
+      pattern: this.pattern,
+      within: within === undefined ? undefined : recording.targetOf(within),
+    });
+    if (excerpt.facts.isCut)
+      this.warnings.add(
+        `The search stopped short of the end of the ${formatCount(index.frameCount)} calls.`,
+      );
+    return excerpt.index.findings
+      .flatMap((each) => (each.type === 'match' ? index.frameAt(each) : []))
+      .filter((frame) => frame >= 0);
+  }
+
+  private matcher({ values }: TraceIndex): (reference: number) => boolean {
+    const known = new Map<number, boolean>();
+    return (reference) => {
+      if (reference === NO_VALUE) return false;
+      if (reference & 1) return this.expression.test(String(reference >> 1));
+      if (!known.has(reference))
+        known.set(reference, this.expression.test(values.show(reference, SEARCHED_CHARS)));
+      return known.get(reference) === true;
+    };
+  }
+
+  /** The first sign, or all of them. */
+  private async signsIn(steps: FrameSteps, wantsAll: boolean): Promise<Sign[]> {
+    const { index, excerpt, own } = steps;
+    const { names, values } = index;
+    const shows = this.matcher(index);
+    const signs: Sign[] = [];
+    for (let step = 0; step < steps.count && (wantsAll || !signs.length); step++) {
+      if (step % STEPS_PER_SLICE === STEPS_PER_SLICE - 1) await yieldToEventLoop();
+      for (const { tag, b, c, previous } of steps.entries(step)) {
+        if (tag === Tag.CALL && excerpt.frameOf(b) >= 0) {
+          const gave = [index.resultOf(b), index.exceptionOf(b), ...yieldsOf(index, b)];
+          if (gave.some(shows) && !argumentsOf(index, b).some(([, each]) => shows(each)))
+            signs.push({ step, callee: excerpt.frameOf(b) });
+        } else if (tag === Tag.CHANGE && shows(c) && !shows(previous)) {
+          const effect = `${names[b]} = ${values.showChange(previous, c)}`;
+          signs.push({
+            step,
+            effect,
+            mayBeCallees: previous !== NO_VALUE && values.get(c).kind === 'group',
+          });
+        } else if ((tag === Tag.RAISE || (tag === Tag.YIELD && b !== AWAITED)) && shows(c)) {
+          signs.push({
+            step,
+            effect: `${tag === Tag.RAISE ? 'raised' : 'yielded'} ${values.show(c)}`,
+          });
+        } else if (tag === Tag.RETURN && shows(c)) {
+          signs.push({ step, effect: `returned ${values.show(index.resultOf(own))}` });
+        }
+      }
+    }
+    return signs;
+  }
+}

@@ -1,0 +1,45 @@
+/** A call, as the runtime finds it in a second run. */
+export interface Target {
+  path: string;
+  name: string;
+  ordinal: number;
+}
+
+export interface LineTarget extends Target {
+  line: number;
+  visit: number;
+}
+
+/** An object or a field: a variable of one call at one step, and the links from there. */
+export interface Subject extends Target {
+  step: number;
+  variable: string;
+  links: string[];
+  isGlobal: boolean;
+  /** It holds a number or a string, which changes only by being replaced. */
+  isPlain: boolean;
+  /** What the class of the object, or of the field's owner, may be called. */
+  types?: string[];
+}
+
+/** What a second run is for. `runtime/sidestep_runtime/recorder/main.py` has a class for each. */
+export type Probe =
+  | ({ kind: 'lines'; afterCalls?: number } & Target)
+  | { kind: 'heads'; calls: [path: string, name: string, ordinal: number, ends: boolean][] }
+  | ({ kind: 'condition'; condition: string } & Target)
+  | ({ kind: 'statement'; statement: string; goesOn: boolean } & LineTarget)
+  | ({ kind: 'open' } & LineTarget)
+  | { kind: 'reprs' }
+  | { kind: 'coverage' }
+  | { kind: 'scan'; pattern: string; within?: Target }
+  | ({ kind: 'sighting' } & Subject)
+  | ({
+      kind: 'watch';
+      sighting: Target & { step: number; place: number };
+      hasThreads: boolean;
+    } & Subject);
+
+/** Whether its journal has only findings, and none of the calls. */
+export function isSearch({ kind }: Probe): boolean {
+  return kind === 'coverage' || kind === 'scan' || kind === 'sighting' || kind === 'watch';
+}
