@@ -1,5 +1,5 @@
 import { plural, shorten } from '../text';
-import { describeEnding, MAX_TEXT_CHARS, renderCall } from './render';
+import { describeResult, MAX_TEXT_CHARS, renderCall } from './render';
 import type {
   CallDiff,
   Cause,
@@ -37,7 +37,7 @@ export function renderCauses({ causes, leftOut, warnings = [] }: Why): string {
     const { depth, label, line, source = '', inputs, results } = cause;
     const from = [
       ...Object.entries(inputs).map(([name, value]) => `${name}=${value}`),
-      ...results.map((result) => `${result.label} ${describeEnding(result)}`),
+      ...results.map(describeResult),
     ];
     const place = line ? `${label} line ${line}: ${shorten(source, SOURCE_CHARS)}  #` : `${label}:`;
     return `${'  '.repeat(depth)}${place} ${describeCause(cause)}${from.length ? `; from ${from.join(', ')}` : ''}`;

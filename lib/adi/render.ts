@@ -94,11 +94,15 @@ export function renderTree({ test, roots, warnings = [] }: CallTree): string {
   return [...lines, [...advice].join(' '), ...warnings].filter(Boolean).join('\n').trimEnd();
 }
 
+export function describeResult(result: TraceStep['results'][number]): string {
+  return `${result.label}${result.wraps ? ` (${result.wraps})` : ''} ${describeEnding(result)}`;
+}
+
 /** What a step called, changed, yielded and raised. */
 export function describeEffects(step: TraceStep): string[] {
   const effects = [
-    ...step.results.map((result) => `${result.label} ${describeEnding(result)}`),
-    step.moreCalls && `${step.moreCalls} more calls`,
+    ...step.results.map(describeResult),
+    step.moreCalls && plural(step.moreCalls, 'more call'),
     ...listValues(step.changes, ' = '),
     step.elsewhere && `meanwhile, elsewhere: ${listValues(step.elsewhere, ' = ').join(', ')}`,
     step.deleted && `deleted ${step.deleted.join(', ')}`,

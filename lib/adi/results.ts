@@ -102,8 +102,11 @@ export interface TraceStep {
   /** Changes that another thread or task made while this line ran or waited. */
   elsewhere?: Record<string, string>;
   calls: string[];
-  /** For each of `calls`, its short id and how it ended. */
-  results: (Ending & { label: string })[];
+  /**
+   * A few of `calls`, each with how it ended, and for a decorator's wrapper the call that it `wraps`.
+   * Steps stored by 0.1.0 have no `frame`, and their results are of the first few calls.
+   */
+  results: (Ending & { frame?: string; label: string; wraps?: string })[];
   moreCalls?: number;
   deleted?: string[];
   raised?: string;

@@ -4,11 +4,14 @@ The run notes how each file was before it opens it. The supervisor puts the file
 the run may be killed.
 """
 
+import builtins
+import io
 import json
 import os
 import stat
-import sys
+from _io import open
 from contextlib import suppress
+from functools import wraps
 from typing import Any
 
 MAX_KEPT_BYTES = 16 * 1024 * 1024
@@ -16,24 +19,25 @@ _PREFIX = "outside-"
 
 
 def watch(spool: str) -> None:
-    from .processes import opens_to_write
-
+    """Wraps `open`. An audit hook would see more, but runs for each `id()` of the recorder's too."""
     ours = (os.path.dirname(spool) + os.sep, "/dev/", "/proc/")
     seen: set[str] = set()
 
-    def on_event(event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or type(arguments[0]) is int or not opens_to_write(arguments[2]):
-            return
-        with suppress(OSError, TypeError, ValueError):
-            path = os.path.realpath(os.fsdecode(arguments[0]))
-            if not path.startswith(ours) and path not in seen:
-                seen.add(path)
-                _keep(path, arguments[2], os.path.join(spool, f"{_PREFIX}{len(seen)}"))
+    @wraps(open)
+    def watched_open(file: Any, mode: Any = "r", *rest: Any, **options: Any) -> Any:
+        if type(mode) is str and mode.strip("rbt") and type(file) is not int:
+            with suppress(OSError, TypeError, ValueError):
+                path = os.path.realpath(os.fsdecode(file))
+                if not path.startswith(ours) and path not in seen:
+                    seen.add(path)
+                    _keep(path, "a" in mode, os.path.join(spool, f"{_PREFIX}{len(seen)}"))
+        return open(file, mode, *rest, **options)
 
-    sys.addaudithook(on_event)
+    # Like the built-in function, this does not become a method when a class holds it.
+    builtins.open = io.open = staticmethod(watched_open)
 
 
-def _keep(path: str, flags: int, note: str) -> None:
+def _keep(path: str, appends: bool, note: str) -> None:
     status = os.stat(path) if os.path.exists(path) else None
     content = b""
     before: dict[str, Any] = {"path": path}
@@ -43,7 +47,7 @@ def _keep(path: str, flags: int, note: str) -> None:
         before["size"] = 0
         with open(path, "rb") as file:
             content = file.read()
-    elif status and flags & os.O_APPEND:
+    elif status and appends:
         before["size"] = status.st_size
     elif status:
         return

@@ -6,7 +6,6 @@ from contextlib import suppress
 from os import fstat, listdir, waitpid
 
 _LIBC = ctypes.PyDLL(None)
-_OPENS_TO_WRITE = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def fork() -> int:
@@ -28,10 +27,6 @@ def open_descriptors() -> dict[int, os.stat_result]:
         with suppress(OSError):  # The listing's own.
             found[int(name)] = fstat(int(name))
     return found
-
-
-def opens_to_write(flags: int) -> bool:
-    return bool(flags & _OPENS_TO_WRITE)
 
 
 def protect_shared_memory() -> None:

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { plainText, shorten } from '@/lib/text';
 import { showChange } from '@/lib/values/change';
 import { STREAM_WORDS, Word, wordsOf } from './call-stream';
 import { Column } from './column';
@@ -13,6 +14,8 @@ export const NEVER_GOT_THERE = 'it ended before it got there';
 
 const RECORDS_PER_SLICE = 50_000;
 const VALUE_CHARS = 60;
+const COMPARED_OUTPUT_CHARS = 8000;
+const COMPARED_MESSAGE_CHARS = 190;
 const LINE_DETAIL = new Set<number>([Tag.LINE, Tag.CHANGE, Tag.DELETE, Tag.CONTEXT, Tag.TRIMMED]);
 const NAMES_A_VARIABLE = new Set<number>([Tag.ARGUMENT, Tag.CONTEXT, Tag.CHANGE, Tag.DELETE]);
 const HOLDS_A_VALUE = new Set<number>([
@@ -86,6 +89,77 @@ export function frameDivergence(label: string, first: Detail, second: Detail): s
     else return comparison.describe(one, other, label, hasLines);
   }
   return undefined;
+}
+
+/** Whether a call of a large recording made the same calls in a second run, and ended in the same way. */
+export function calleeDivergence(
+  { index, names }: Recording,
+  frame: number,
+  { excerpt, frame: own }: Detail,
+): string | undefined {
+  const recorded = index.childrenOf(frame);
+  const made = excerpt.index.childrenOf(own).map((callee) => excerpt.frameOf(callee));
+  const { probe, isCut } = excerpt.facts;
+  const start = probe.kind === 'lines' && probe.afterCalls ? recorded.indexOf(made[0] ?? -1) : 0;
+  const isOpen = index.stateOf(frame) === 'open';
+  const at = made.findIndex((callee, place) => callee !== recorded[start + place]);
+  const lacking = recorded[start + (at < 0 ? made.length : at)];
+  const place = `in ${names.label(frame)}, it`;
+  if (at >= 0 && lacking === undefined) return isOpen ? undefined : `${place} made more calls`;
+  if (lacking !== undefined && (at >= 0 || !isCut))
+    return `${place} did not go on to ${names.label(lacking)}`;
+  const [then, now] = [index.stateOf(frame), excerpt.index.stateOf(own)];
+  const hasEnded = (state: string): boolean => state === 'returned' || state === 'raised';
+  return hasEnded(then) && hasEnded(now) && then !== now
+    ? `${place} ${now} where the recorded one ${then}`
+    : undefined;
+}
+
+/**
+ * A large recording has no values of its own, but for what its script printed and what its test
+ * failed with. `output` is that of a second run from the start.
+ */
+export function outcomeDivergence(
+  { facts, index }: Recording,
+  second: Journaled,
+  output?: string,
+): string | undefined {
+  const noise = new Noise({ index, root: facts.root }, second);
+  const quote = (text = ''): string => JSON.stringify(shorten(text, VALUE_CHARS));
+  // The last line may be unfinished, and the middle of a long output is not kept.
+  const [then = [], now = []] = [facts.output, output ?? ''].map((text) =>
+    text.slice(0, COMPARED_OUTPUT_CHARS).split('\n').slice(0, -1),
+  );
+  const line = index.testIds.length
+    ? -1
+    : now.findIndex((text, at) => at < then.length && !noise.isAlike(then[at] ?? '', text));
+  if (line >= 0)
+    return `it printed ${quote(now[line])} where the recorded one printed ${quote(then[line])}`;
+
+  const [, message] =
+    /^AssertionError: (.+)/.exec(index.results.get(facts.extent.test ?? '')?.message ?? '') ?? [];
+  const failed = index.testRoots.filter((root) => index.stateOf(root) === 'raised');
+  const own =
+    failed.length === 1
+      ? second.index.frameAtOrdinal({
+          ...index.functionOf(failed[0] ?? 0),
+          ordinal: index.calls.ordinal.get(failed[0] ?? 0),
+        })
+      : -1;
+  const error =
+    own >= 0 &&
+    second.index.stateOf(own) === 'raised' &&
+    second.index.values.get(second.index.exceptionOf(own));
+  const [entry] =
+    error && error.kind === 'group' && error.open === 'AssertionError(' ? error.entries : [];
+  const text =
+    entry && 'value' in entry && entry.value.kind === 'text'
+      ? plainText(entry.value.content).split('\n', 1)[0]
+      : undefined;
+  const isComparable = message && text && text.length < COMPARED_MESSAGE_CHARS;
+  return isComparable && !noise.isAlike(message, text)
+    ? `it failed with ${quote(text)} where the recorded one failed with ${quote(message)}`
+    : undefined;
 }
 
 /** Where a second run's calls first differ from a large recording's, before `end`. */

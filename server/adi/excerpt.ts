@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { CallIndex } from './call-index';
+import type { Callable, CallIndex } from './call-index';
 import type { Probe } from './probes';
-import type { TraceIndex } from './trace-index';
+import { TraceIndex } from './trace-index';
 
 export const excerptFacts = z.object({
   // It goes back to a sandbox, and the server reads no more of it than this.
@@ -23,7 +23,7 @@ export interface Detail {
 
 /** Lines and values of some of a recording's calls, all from one run. A small recording is its own. */
 export class Excerpt {
-  private readonly matched = new Map<number, number>();
+  private callees?: Map<Callable, number[]>;
 
   constructor(
     readonly facts: ExcerptFacts,
@@ -39,31 +39,25 @@ export class Excerpt {
   frameOf(own: number): number {
     const { index, recorded } = this;
     if (index === recorded) return own;
-    const { probe, difference } = this.facts;
+    const { path, name } = index.functionOf(own);
+    const ordinal = index.calls.ordinal.get(own);
     const caller = index.calls.parent.get(own);
-    if (
-      difference &&
-      probe.kind === 'lines' &&
-      caller >= 0 &&
-      caller === index.frameAtOrdinal(probe)
-    ) {
-      if (!this.matched.size) this.matchCallees(caller);
-      return this.matched.get(own) ?? -1;
-    }
-    return recorded.frameAt({ ...index.functionOf(own), ordinal: index.calls.ordinal.get(own) });
-  }
+    if (this.facts.probe.kind !== 'lines' || recorded instanceof TraceIndex || caller < 0)
+      return recorded.frameAt({ path, name, ordinal });
 
-  /** Once two runs have parted, their ordinals may have too, so a call's callees are matched in order. */
-  private matchCallees(caller: number): void {
-    const { index, recorded } = this;
-    const keyOf = (each: CallIndex, frame: number): string =>
-      `${each.functionOf(frame).path}:${each.functionOf(frame).name}`;
-    const waiting = new Map<string, number[]>();
-    for (const frame of recorded.childrenOf(this.frameOf(caller)).reverse()) {
-      const key = keyOf(recorded, frame);
-      if (!waiting.get(key)?.push(frame)) waiting.set(key, [frame]);
-    }
-    for (const own of index.childrenOf(caller))
-      this.matched.set(own, waiting.get(keyOf(index, own))?.pop() ?? -1);
+    // Here an ordinal counts only the calls of that one frame, which holds whatever went on below it.
+    this.callees ??= groupBy(
+      recorded.childrenOf(this.frameOf(caller)),
+      (frame) => recorded.functionOf(frame).callable,
+    );
+    const callable = recorded.callables.get(`${path}:${name}`);
+    return (callable && this.callees.get(callable)?.[ordinal - 1]) ?? -1;
   }
+}
+
+function groupBy<Key>(frames: number[], keyOf: (frame: number) => Key): Map<Key, number[]> {
+  const groups = new Map<Key, number[]>();
+  for (const frame of frames)
+    if (!groups.get(keyOf(frame))?.push(frame)) groups.set(keyOf(frame), [frame]);
+  return groups;
 }

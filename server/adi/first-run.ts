@@ -1,5 +1,6 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import type { RecordOptions } from '@/lib/adi/results';
+import { parseRunCommand, testRunnerOf } from '@/lib/run-command';
 import type { Revision } from '../files/revision';
 import { describeLimit } from '../limits';
 import type { Scratch } from '../sandbox/environment';
@@ -24,14 +25,14 @@ export async function recordFirstRun(
   const spec = { ...given, seed: randomInt(1, 2 ** 31) };
   const id = randomBytes(6).toString('hex');
 
-  const run = (take: Take): Promise<{ recording: Recording; isEnough: boolean }> =>
+  const run = (first: Take): Promise<{ recording: Recording; isEnough: boolean }> =>
     scratch.inScratch(
       revision,
       async (sandbox) => {
         await endParks(sandbox);
+        const { take, received, ...ending } = await record(sandbox, spec, first, indexFor, waiter);
+        const { index } = received;
         const isNarrow = take.extent.kind !== 'all';
-        const index: CallIndex = take.stream ? new StreamIndex(isNarrow) : new TraceIndex();
-        const { received, ...ending } = await record(sandbox, spec, take, index, waiter);
         if (index instanceof StreamIndex) {
           adoptParks(sandbox, id);
           for (const chunk of received.stream)
@@ -60,19 +61,21 @@ export async function recordFirstRun(
       waiter.progress,
     );
 
-  const trial = await run({ extent: { kind: 'all' }, isTrial: true });
-  if (trial.isEnough) return trial.recording;
+  const callsOf = (extent: Take['extent']): Take => ({ extent, stream: { parks: true } });
+  const { all, test, lines } = options;
+  const narrow = all ? undefined : callsOf(test ? { kind: 'test', test } : { kind: 'search' });
+  const next = testRunnerOf(parseRunCommand(spec.run)) && narrow;
+  let { recording, isEnough } = await run({ extent: { kind: 'all' }, isTrial: true, next });
+  if (recording.whole && isEnough) return recording;
 
-  const callsOf = (extent: Take['extent']) => run({ extent, stream: { parks: true } });
-  const { all, test } = options;
-  const narrowed = all
-    ? undefined
-    : await callsOf(test ? { kind: 'test', test } : { kind: 'search' });
-  const hasWhatFailed =
-    narrowed?.isEnough &&
-    (narrowed.recording.index.frameCount > 0 || narrowed.recording.facts.exitCode === null);
-  const { recording } = narrowed && hasWhatFailed ? narrowed : await callsOf({ kind: 'all' });
+  if (recording.whole && narrow) ({ recording, isEnough } = await run(narrow));
+  const isEmpty = recording.index.frameCount === 0 && recording.facts.exitCode !== null;
+  if (!isEnough || isEmpty) ({ recording } = await run(callsOf({ kind: 'all' })));
 
-  const isRepeatable = !options.lines && !recording.stream?.isTangled;
+  const isRepeatable = !lines && !recording.stream?.isTangled;
   return isRepeatable ? recording : (await run({ extent: recording.facts.extent })).recording;
+}
+
+function indexFor({ stream, extent }: Take): CallIndex {
+  return stream ? new StreamIndex(extent.kind !== 'all') : new TraceIndex();
 }

@@ -6,6 +6,7 @@ import { describeDivergence } from './divergence';
 import type { Detail, Excerpt } from './excerpt';
 import { AWAITED, Tag } from './journal';
 import type { Recording } from './recording';
+import { isIncidental, wrappersOf } from './siblings';
 import { assignedName, namesIn, type SourceFile } from './source';
 import type { TraceIndex } from './trace-index';
 import { NO_VALUE } from './values';
@@ -69,6 +70,7 @@ export class FrameSteps {
         `${describeDivergence(difference)} ${outcome} "record --lines" takes all from one run.`,
       );
     }
+    if (own < 0 && !difference) this.warnings.push('A second run did not get to this call.');
     if (skipped)
       this.warnings.push(
         `${this.label} is too long to read whole, and is read from after its first ${plural(skipped, 'call')}.`,
@@ -218,12 +220,27 @@ export class FrameSteps {
     described.changes = Object.fromEntries(changes);
     if (elsewhere.size) described.elsewhere = Object.fromEntries(elsewhere);
     described.calls = callees.slice(0, MAX_CALLS).map((callee) => this.nameOf(callee, 'id'));
-    described.results = callees.slice(0, SHOWN_CALLS).map((callee) => ({
-      label: this.nameOf(callee, 'label'),
-      ...this.resultOf(callee, step),
-    }));
-    if (callees.length > SHOWN_CALLS) described.moreCalls = callees.length - SHOWN_CALLS;
+    described.results = this.tellingOf(callees).map((callee) => {
+      const frame = this.excerpt.frameOf(callee);
+      const [, ...wrapped] = frame < 0 ? [] : wrappersOf(this.recording.index, frame);
+      return {
+        frame: this.nameOf(callee, 'id'),
+        label: this.nameOf(callee, 'label'),
+        ...(wrapped.length > 0 && { wraps: this.recording.names.label(wrapped.at(-1) ?? frame) }),
+        ...this.resultOf(callee, step),
+      };
+    });
+    if (callees.length > described.results.length)
+      described.moreCalls = callees.length - described.results.length;
     return described;
+  }
+
+  /** The first call, and the last few: those are of the line's outermost expressions. */
+  private tellingOf(callees: number[]): number[] {
+    if (callees.length <= SHOWN_CALLS) return callees;
+    const telling = callees.filter((callee) => !isIncidental(this.index, callee));
+    const listed = telling.length ? telling : callees;
+    return [...new Set([...listed.slice(0, 1), ...listed.slice(1 - SHOWN_CALLS)])];
   }
 
   private nameOf(callee: number, form: 'id' | 'label'): string {

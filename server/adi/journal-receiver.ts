@@ -17,7 +17,9 @@ const SPARE_BYTES = 16 * CHUNK_BYTES;
 const MAX_SOURCE_BYTES = 32 * 1024 * 1024;
 
 const report = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['chunk', 'calls', 'calls-only', 'outgrown', 'failed-outside']) }),
+  z.object({
+    type: z.enum(['chunk', 'calls', 'calls-only', 'outgrown', 'goes-on', 'failed-outside']),
+  }),
   z.object({ type: z.literal('progress'), test: z.string().max(2000) }),
   z.object({ type: z.literal('stopped'), reason: z.enum(['budget', 'recursion']) }),
   z.object({ type: z.literal('missing'), packages: z.array(z.string().max(200)).max(100) }),
@@ -35,8 +37,8 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
   readonly stream: (Buffer | undefined)[] = [];
   /** What a second run's statement printed, or the first error of its condition. */
   probed?: { output: string; failed: boolean };
-  /** It was too large to take whole, or failed outside the part that it narrowed to. */
-  verdict?: 'outgrown' | 'failed-outside';
+  /** It was too large to take whole, and ended or goes on as another; or it failed outside the part that it narrowed to. */
+  verdict?: 'outgrown' | 'goes-on' | 'failed-outside';
   /** Resolves when all that has arrived is indexed. */
   indexed = Promise.resolve();
   private chunks = 0;
@@ -51,6 +53,7 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
     private readonly progress?: (detail: string) => void,
   ) {
     child.on('report', (message, body) => {
+      if (this.verdict === 'goes-on') return;
       const { data } = report.safeParse(message);
       switch (data?.type) {
         case 'chunk':
@@ -60,6 +63,7 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
         case 'calls-only':
           return void (this.facts.lineChunks ??= this.chunks);
         case 'outgrown':
+        case 'goes-on':
         case 'failed-outside':
           return void (this.verdict = data.type);
         case 'progress':

@@ -13,7 +13,7 @@ export interface LoopRun {
 
 export function loopsOf({ recording, frame, source }: FrameSteps): Loop[] {
   const { firstLine, lastLine } = recording.index.functionOf(frame);
-  return source.loops.filter(({ start }) => start >= firstLine && start <= lastLine);
+  return source.loopsIn(firstLine, lastLine);
 }
 
 /** The run of the outermost of `loops` that starts at step `from`, if that step is in one. */

@@ -72,7 +72,7 @@ export class Noise {
     return hasLikeKey && this.isAllThatDiffers(a.value, b.value, depth);
   }
 
-  private isAlike(a: string, b: string): boolean {
+  isAlike(a: string, b: string): boolean {
     if (a === b) return true;
     const [ours, theirs] = [masked(a, this.first.root), masked(b, this.second.root)];
     if (ours.replace(NUMBER, '#') !== theirs.replace(NUMBER, '#')) return false;

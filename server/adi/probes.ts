@@ -24,7 +24,8 @@ export interface Subject extends Target {
 
 /** What a second run is for. `runtime/sidestep_runtime/recorder/main.py` has a class for each. */
 export type Probe =
-  | ({ kind: 'lines'; afterCalls?: number } & Target)
+  /** Inside a call that `isLong`, only its own calls are compared, so the rest run at full speed. */
+  | ({ kind: 'lines'; afterCalls?: number; isLong?: boolean } & Target)
   | { kind: 'heads'; calls: [path: string, name: string, ordinal: number, ends: boolean][] }
   | ({ kind: 'condition'; condition: string } & Target)
   | ({ kind: 'statement'; statement: string; goesOn: boolean } & LineTarget)

@@ -8,7 +8,7 @@ import type { SessionStore } from '../store/store';
 import { RECORDING_BUDGET } from './budget';
 import { Coverage } from './coverage';
 import type { Fetched, Spelling } from './details';
-import { frameDivergence } from './divergence';
+import { calleeDivergence, frameDivergence } from './divergence';
 import { Excerpt } from './excerpt';
 import { FrameSteps } from './frame-steps';
 import type { Probe } from './probes';
@@ -29,6 +29,7 @@ const MAX_SPELLED_BYTES = 4 * MB;
 const FAR_CALLS = 150_000;
 /** A call too long to fetch whole is taken up this many of its own calls before the one in question. */
 const LEAD_CALLS = 200;
+const LONG_CALLS = 5000;
 
 export interface ReaderParts {
   machine: Scratch;
@@ -71,19 +72,31 @@ export class Reader {
     const { whole, index, details } = recording;
     if (whole && whole.frames.end.get(frame) < recording.linesEnd) return this.recordedSteps(frame);
 
-    const isLong =
+    const hasTooMany =
       near !== undefined && index.calls.callCount.get(frame) > RECORDING_BUDGET.focusCalls;
-    const before = isLong ? index.childrenOf(frame).findLastIndex((callee) => callee <= near) : 0;
+    const before = hasTooMany
+      ? index.childrenOf(frame).findLastIndex((callee) => callee <= near)
+      : 0;
     const afterCalls = before > RECORDING_BUDGET.focusCalls / 2 ? before - LEAD_CALLS : undefined;
-    const probe: Probe = { kind: 'lines', ...recording.targetOf(frame), afterCalls };
+    const probe: Probe = {
+      kind: 'lines',
+      ...recording.targetOf(frame),
+      afterCalls,
+      isLong: index.sizeOf(frame) > LONG_CALLS,
+    };
     const excerpt = await this.excerpt(probe, (second) => {
       const [known, own] = [
         details.quietly(() => details.headOf(frame)),
         second.index.frameAtOrdinal(probe),
       ];
-      return known && own >= 0 && !whole && !afterCalls
-        ? frameDivergence(recording.names.label(frame), known, { excerpt: second, frame: own })
-        : undefined;
+      if (whole || own < 0) return undefined;
+      const detail = { excerpt: second, frame: own };
+      return (
+        calleeDivergence(recording, frame, detail) ??
+        (known && !afterCalls
+          ? frameDivergence(recording.names.label(frame), known, detail)
+          : undefined)
+      );
     });
     return this.stepsIn(
       `${frame} ${afterCalls}`,
@@ -115,7 +128,7 @@ export class Reader {
     const { recording } = this;
     const { details, facts, index } = recording;
     if (
-      !index.results.size ||
+      !(index.results.size || index.testIds.length) ||
       (recording.linesEnd === Infinity && facts.extent.kind === 'all' && !facts.stopped)
     )
       return rankSuspects(recording, Coverage.ofJournal(recording));

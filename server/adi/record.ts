@@ -28,6 +28,8 @@ export interface Take {
   extent: { kind: 'all' | 'script' | 'search' | 'test'; test?: string };
   /** It ends as soon as the run turns out to be large. */
   isTrial?: boolean;
+  /** A trial that turns out large before its first test goes on as this, which saves a second start. */
+  next?: Take;
   /** It keeps calls only. `functions` are the recording's, in the order of their numbers. */
   stream?: { functions?: [path: string, name: string, line: number][]; parks?: boolean };
   probe?: Probe & { counts?: [path: string, name: string, before: number][] };
@@ -40,19 +42,41 @@ export interface Take {
 }
 
 export interface Taken<Index extends CallIndex> extends Completion {
+  /** What the run was in the end, and what it sent as that. */
+  take: Take;
   received: JournalReceiver<Index>;
+}
+
+interface Spool {
+  folder: FolderName;
+  path: string;
+  maxBytes: number;
+}
+
+/** The files that hold a run's open chunks. All forks of a parked process have the same for their calls. */
+function spoolsOf({ probe, stream, park }: Take): Record<'journal' | 'calls', Spool> {
+  const name = probe?.kind === 'open' ? 'replay' : stream ? 'notes' : 'journal';
+  return {
+    journal: { folder: 'spool', path: name, maxBytes: CHUNK_BYTES },
+    calls: {
+      folder: stream?.parks || park !== undefined ? 'parked' : 'spool',
+      path: `${name}-calls`,
+      maxBytes: STREAM_BYTES,
+    },
+  };
 }
 
 /** What makes the runtime record, and repeat the random numbers and set order of a run with this seed. */
 export function recorderOptions(
-  { info: { base }, backend }: Sandbox,
-  { run, seed }: RunSpec,
+  sandbox: Sandbox,
+  spec: RunSpec,
   take: Take,
-) {
-  const { extent, isTrial, stream, probe, reprs, isRepeat, park } = take;
+): { env: Record<string, string>; request: object } {
+  const [{ base }, { limits }, { run, seed }] = [sandbox.info, sandbox.backend, spec];
+  const { extent, isTrial, stream, probe, reprs, isRepeat } = take;
   const isUnderPdb = probe?.kind === 'open';
-  const isParked = stream?.parks || park !== undefined;
-  const spool = `${base}/spool/${isUnderPdb ? 'replay' : 'journal'}`;
+  const { journal, calls } = spoolsOf(take);
+  const isParked = calls.folder === 'parked' || take.next?.stream?.parks;
   const { work, workInTests, ...budget } = RECORDING_BUDGET;
   const compares = probe?.kind === 'condition' || probe?.kind === 'statement' || isUnderPdb;
   return {
@@ -61,14 +85,15 @@ export function recorderOptions(
       seed,
       extent,
       probe,
-      spool,
+      spool: `${base}/${journal.folder}/${journal.path}`,
+      next: take.next && recorderOptions(sandbox, spec, take.next).request,
       isAlone: !isUnderPdb,
       undoes: Boolean(isTrial || isRepeat),
       runsTests: testRunnerOf(parseRunCommand(run)) !== undefined,
       budget: {
         ...budget,
         ...(isTrial && { work, workInTests }),
-        bytes: backend.limits.recordingMb * MB,
+        bytes: limits.recordingMb * MB,
       },
       reprs: {
         forks: compares ? 0 : REPR_FORKS[probe ? 'second' : 'first'],
@@ -76,56 +101,54 @@ export function recorderOptions(
         wanted: reprs,
       },
       stream: stream && {
-        spool: isParked ? `${base}/parked/calls` : `${spool}-calls`,
+        spool: `${base}/${calls.folder}/${calls.path}`,
         functions: stream.functions,
         parking: stream.parks
-          ? { folder: `${base}/parked`, memory: backend.limits.memoryMb * MB * PARKED_SHARE }
+          ? { folder: `${base}/parked`, memory: limits.memoryMb * MB * PARKED_SHARE }
           : undefined,
       },
     },
   };
 }
 
-/** Runs the program under the recorder, in the scratch copy, and fills `index` from its journal. */
+/** Runs the program under the recorder, in the scratch copy, and fills an index from its journal. */
 export async function record<Index extends CallIndex>(
   sandbox: Sandbox,
   spec: RunSpec,
-  take: Take,
-  index: Index,
+  first: Take,
+  indexFor: (take: Take) => Index,
   { signal, progress }: Waiter,
 ): Promise<Taken<Index>> {
   await sandbox.request({ type: 'clean', folder: 'spool' });
-  const child = start(sandbox, spec, take);
-  const received = new JournalReceiver(
-    child,
-    index,
-    sandbox.backend.limits.recordingMb * MB,
-    progress,
-  );
+  const child = start(sandbox, spec, first);
+  const receive = (each: Take): JournalReceiver<Index> =>
+    new JournalReceiver(child, indexFor(each), sandbox.backend.limits.recordingMb * MB, progress);
+  let [take, received] = [first, receive(first)];
+  child.on('report', () => {
+    if (received.verdict === 'goes-on' && take.next)
+      [take, received] = [take.next, receive(take.next)];
+  });
   take.onStart?.(child);
   const putBack = (): Promise<unknown> => sandbox.request({ type: 'put-back', folder: 'spool' });
   const { exitCode, output } = await completionOf(child, spec.seconds * 1000, signal).finally(() =>
     take.isRepeat && sandbox.isAlive ? putBack() : undefined,
   );
   // A file is missing if the program never started.
-  const rest = (folder: FolderName, path: string, maxBytes: number): Promise<Buffer | undefined> =>
-    sandbox.request({ type: 'read', folder, path, maxBytes }).then(
+  const rest = (spool: Spool): Promise<Buffer | undefined> =>
+    sandbox.request({ type: 'read', ...spool }).then(
       ({ body }) => deflateSync(body, { level: 1 }),
       () => undefined,
     );
-  const isParked = take.stream?.parks || take.park !== undefined;
+  const spools = spoolsOf(take);
   const [journal, calls] = await Promise.all([
-    rest('spool', 'journal', CHUNK_BYTES),
-    take.stream &&
-      (isParked
-        ? rest('parked', 'calls', STREAM_BYTES)
-        : rest('spool', 'journal-calls', STREAM_BYTES)),
+    rest(spools.journal),
+    take.stream && rest(spools.calls),
     received.verdict === 'outgrown' && putBack(),
   ]);
   if (journal) received.addChunk(journal);
   if (calls) received.addCalls(calls);
   await received.indexed;
-  return { exitCode, output: shownOutput(sandbox, output), received };
+  return { exitCode, output: shownOutput(sandbox, output), take, received };
 }
 
 function start(sandbox: Sandbox, spec: RunSpec, take: Take): Child {

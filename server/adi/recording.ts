@@ -14,7 +14,7 @@ import { Column } from './column';
 import { Details } from './details';
 import { FrameNames, fullName } from './frame-names';
 import type { Target } from './probes';
-import { parseSource, type SourceFile } from './source';
+import { SourceFile } from './source';
 import { StreamIndex } from './stream-index';
 import { TraceIndex } from './trace-index';
 
@@ -109,7 +109,7 @@ export class Recording {
     if (!source) {
       source = this.revision
         .text(path)
-        .then((file) => parseSource(splitLines(file?.text ?? this.outsideSource(path) ?? '')));
+        .then((file) => new SourceFile(splitLines(file?.text ?? this.outsideSource(path) ?? '')));
       this.sources.set(path, source);
     }
     return source;
@@ -136,8 +136,11 @@ export class Recording {
         this.index.functions.flatMap(({ path }) => (this.revision.files.has(path) ? path : [])),
       );
       const defined: Callable[] = [];
-      for (const path of paths.size > MAX_SEARCHED_FILES ? [] : paths) {
-        for (const name of new Set((await this.source(path)).functions))
+      const definition = `def ${wanted.name.split('.').at(-1)}(`;
+      for (const path of [...paths].slice(0, MAX_SEARCHED_FILES)) {
+        const source = await this.source(path);
+        if (!source.lines.some((line) => line.includes(definition))) continue;
+        for (const name of new Set(source.functions))
           defined.push({ path, name, calls: new Column() });
       }
       const [only, ...others] = defined.filter((each) => isNamedBy(each, wanted));

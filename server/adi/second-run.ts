@@ -3,7 +3,7 @@ import type { Scratch } from '../sandbox/environment';
 import type { Sandbox } from '../sandbox/sandbox';
 import { SECOND_RUN_SLOWDOWN } from './budget';
 import type { Callable } from './call-index';
-import { divergence, NEVER_GOT_THERE, streamDivergence } from './divergence';
+import { divergence, NEVER_GOT_THERE, outcomeDivergence, streamDivergence } from './divergence';
 import type { JournalReceiver } from './journal-receiver';
 import { adoptParks, endParks, parksOf, type Park } from './parks';
 import { isSearch, type Probe } from './probes';
@@ -39,9 +39,24 @@ export async function runAgain(
     if (!parks) return void (await parkAgain(sandbox, recording, waiter));
     const { park, counts } = startFor(recording, probe, parks);
     const started = { ...take, probe: { ...probe, counts }, park: park?.id };
-    const { received, exitCode } = await record(sandbox, spec, started, new TraceIndex(), waiter);
+    const { received, exitCode, output } = await record(
+      sandbox,
+      spec,
+      started,
+      () => new TraceIndex(),
+      waiter,
+    );
     const root = `${sandbox.info.base}/copy`;
-    const difference = await differenceOf(recording, probe, received, root);
+    const isUndisturbed = recording.stream && (probe.kind === 'heads' || probe.kind === 'lines');
+    const difference =
+      (await differenceOf(recording, probe, received, root)) ??
+      (isUndisturbed
+        ? outcomeDivergence(
+            recording,
+            { index: received.index, root },
+            park?.chunk ? undefined : output,
+          )
+        : undefined);
     return { received, difference, root, isTimedOut: exitCode === null };
   };
   for (;;) {
@@ -93,7 +108,13 @@ async function parkAgain(sandbox: Sandbox, recording: Recording, waiter: Waiter)
   await endParks(sandbox);
   const take = takeFor(recording);
   const parking = { ...take, stream: { ...take.stream, parks: true }, isRepeat: true };
-  const { received } = await record(sandbox, recording.facts, parking, new TraceIndex(), waiter);
+  const { received } = await record(
+    sandbox,
+    recording.facts,
+    parking,
+    () => new TraceIndex(),
+    waiter,
+  );
   adoptParks(sandbox, recording.facts.id);
   const { chunk = Infinity } = (await streamDivergence(recording, received.stream)) ?? {};
   const last = Math.min(chunk, (recording.stream?.stream.length ?? 0) - 1);

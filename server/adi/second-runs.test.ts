@@ -1,10 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { withBudget } from '../testing/budget';
 import { py, PYTHONS, temporaryFolder } from '../testing/environment';
 import { PageClient } from '../testing/page-client';
 import { useServer } from '../testing/test-server';
-import { RECORDING_BUDGET } from './budget';
 
 const PRICES = py`
   from pathlib import Path
@@ -20,12 +20,6 @@ const PRICES = py`
 `;
 const stamping = (value) =>
   `import datetime, os, tempfile, time\ndef stamp(now):\n    return now\nstamp(${value})\n`;
-
-function withBudget(change) {
-  const before = { ...RECORDING_BUDGET };
-  Object.assign(RECORDING_BUDGET, change);
-  onTestFinished(() => void Object.assign(RECORDING_BUDGET, before));
-}
 
 describe.each(PYTHONS)('second runs on %s', (python) => {
   const server = useServer({ python });

@@ -10,17 +10,41 @@ export interface Loop {
   headerEnd: number;
 }
 
-export interface SourceFile {
-  lines: string[];
-  /** Outer loops come before those inside them. */
-  loops: Loop[];
+/** Parsing a long file takes tenths of a second, so only what is asked about is parsed. */
+export class SourceFile {
+  private readonly loops = new Map<string, Loop[]>();
+  private defined?: string[];
+
+  constructor(readonly lines: string[]) {}
+
   /** The qualified name of each function that it defines. */
-  functions: string[];
+  get functions(): string[] {
+    return (this.defined ??= outline(this.lines, 0).functions);
+  }
+
+  /** Those of the function with these lines. Outer loops come before those inside them. */
+  loopsIn(firstLine: number, lastLine: number): Loop[] {
+    const key = `${firstLine} ${lastLine}`;
+    // The line before stands in for the block that it is in. Some after it may close a bracket.
+    const part = (): string[] => [
+      /^\s/.test(this.lines[firstLine - 1] ?? '') ? 'if 1:' : '',
+      ...this.lines.slice(firstLine - 1, lastLine + CLOSING_LINES),
+    ];
+    const loops =
+      this.loops.get(key) ??
+      outline(part(), firstLine - 2).loops.filter(({ start }) => start <= lastLine);
+    this.loops.set(key, loops);
+    return loops;
+  }
 }
 
-export function parseSource(lines: string[]): SourceFile {
+const CLOSING_LINES = 5;
+
+/** `before` is the number of the line before the first. */
+function outline(lines: string[], before: number): { loops: Loop[]; functions: string[] } {
   const text = lines.join('\n');
-  const lineAt = lineFinder(lines);
+  const find = lineFinder(lines);
+  const lineAt = (offset: number): number => before + find(offset);
   const loops: Loop[] = [];
   const functions: string[] = [];
   const nesting: string[] = [];
@@ -52,7 +76,7 @@ export function parseSource(lines: string[]): SourceFile {
       }
     },
   });
-  return { lines, loops, functions };
+  return { loops, functions };
 }
 
 const NAME = /[\p{L}_][\p{L}\p{N}_]*/gu;

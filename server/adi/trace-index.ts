@@ -60,6 +60,8 @@ export class TraceIndex extends CallIndex {
   /** Its own frame for a call of the recording, or -1. Unlike `frameAt`, it may lack earlier calls. */
   frameAtOrdinal({ path, name, ordinal }: Target): number {
     const calls = this.callables.get(`${path}:${name}`)?.calls;
+    // The calls that it makes are numbered on their own, and may be of the same function.
+    if (calls && this.calls.ordinal.get(calls.get(0)) === ordinal) return calls.get(0);
     const ordinalAt = (at: number): number => this.calls.ordinal.get(calls?.get(at) ?? -1);
     const at = countLeading(calls?.length ?? 0, (each) => ordinalAt(each) < ordinal);
     return calls && ordinalAt(at) === ordinal ? calls.get(at) : -1;

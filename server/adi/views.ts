@@ -3,7 +3,6 @@ import type { TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
 import { show } from '@/lib/values/show';
 import { buildTrees } from '@/lib/values/tree';
-import { isBareDefinition } from './call-tree';
 import { describeCall, isFailing } from './calls';
 import type { FrameSteps } from './frame-steps';
 import { warningsFor } from './frame-trace';
@@ -11,6 +10,7 @@ import { Tag } from './journal';
 import { loopRunAt, loopsOf, oddTurns, type LoopRun } from './loops';
 import type { Reader } from './reader';
 import type { Recording } from './recording';
+import { isBareDefinition } from './siblings';
 import { assignedName } from './source';
 
 const CALLS_PER_PAGE = 50;

@@ -276,7 +276,7 @@ class Search {
     const { values } = steps.index;
     const { name, links = [], hops } = about;
     const hasLine = step >= 0 && how !== 'elsewhere';
-    const { results, calls } = steps.describe(step);
+    const { results } = steps.describe(step);
     const { frame, label, file, ...place } = steps.spotAt(step);
     const value = entry && select(values.get(entry.c), links);
     const earlier =
@@ -294,7 +294,7 @@ class Search {
       inputs: Object.fromEntries(
         inputs.map(([input, reference]) => [input, show(values.get(reference), INPUT_CHARS)]),
       ),
-      calls: hasLine && how !== 'called' ? calls.slice(0, results.length) : [],
+      calls: hasLine && how !== 'called' ? results.map((each) => each.frame ?? each.label) : [],
       results: hasLine && how !== 'called' ? results : [],
     });
   }

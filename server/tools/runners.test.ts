@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { py, PYTHONS } from '../testing/environment';
+import { PROJECTS } from '../testing/projects';
 import { useServer } from '../testing/test-server';
 import { readProject } from '../uploads/folder';
-
-const PROJECTS = process.env.SIDESTEP_TEST_PROJECTS;
 
 async function outcomes(session, args = {}) {
   const { tests } = (await session.act('eval', args)).data;

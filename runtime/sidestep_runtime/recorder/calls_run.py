@@ -40,13 +40,22 @@ class CallsRun(Run):
 
     def start_with(self, make_listener: Callable[[Run], Listener[Any]]) -> None:
         self._make_listener = make_listener
-        self.start()
-        self._events = stream_events.start(self._stream, STREAM_TOOL)
-        self._stops.append(self._events.stop)
+        self.seed()
+        self._start_events()
         self._begin_request()
         self._park(0)
         awaits_tests = self.extent.is_narrow and self.request["runsTests"]
         self._stream.restart(is_open=self.extent.is_open and not awaits_tests)
+
+    def take_over(self, make_listener: Callable[[Run], Listener[Any]]) -> None:
+        """Starts in the middle of a run, to wait for its first test."""
+        self._make_listener = make_listener
+        self._start_events()
+        self._stream.restart(is_open=False)
+
+    def _start_events(self) -> None:
+        self._events = stream_events.start(self._stream, STREAM_TOOL)
+        self._stops.append(self._events.stop)
 
     def end(self) -> None:
         if not self._stops:
@@ -56,6 +65,9 @@ class CallsRun(Run):
         if self._listener and self.request["isAlone"]:
             self._listener.run_over()
             self.finish()
+
+    def stop_counting(self) -> None:
+        self._stream.mute()
 
     def mark(self) -> None:
         self.journal.note({"type": "mark", "position": self._stream.position})
@@ -93,7 +105,7 @@ class CallsRun(Run):
     def torn_down(self) -> None:
         if self.extent.kind == "all":
             self._stream.mark_test(is_start=False)
-        elif self.extent.kind != "script" and self._stream.is_open:
+        elif self.extent.kind != "script" and (self._stream.is_open or self._stream.is_muted):
             self._stream.close()
             self.journal.note({"type": "test-over"})
             if self._has_failed or self.extent.kind == "test":
@@ -146,4 +158,5 @@ class _StreamExtent(Extent):
         self._stream = stream
 
     def includes(self, *_: object) -> bool:
-        return self._stream.is_counting
+        stream = self._stream
+        return stream.is_counting or (stream.is_muted and not stream.is_collecting)

@@ -1,6 +1,8 @@
 """What the recorder knows about each piece of code in scope."""
 
 import sys
+from dis import get_instructions
+from itertools import pairwise
 from types import CodeType, FrameType, FunctionType
 
 from ..frames import Message
@@ -39,10 +41,12 @@ class Function:
         # Before 3.13, reading a frame's variables rewrites the very dict that locals() returned,
         # and exec keeps what it assigns in that dict too.
         shares_dict = sys.version_info < (3, 13) and self.is_plain
-        self.uses_locals = shares_dict and "locals" in code.co_names
-        self.releases_locals = (
-            shares_dict and _COPY_IS_OURS and _LOCALS_READERS.isdisjoint(code.co_names)
-        )
+        readers = _LOCALS_READERS.intersection(code.co_names)
+        if readers and shares_dict:
+            # Not those that are attributes, as `locals` is in each assert that pytest rewrites.
+            readers &= {name for name, _ in globals_read_by(code)}
+        self.uses_locals = shares_dict and "locals" in readers
+        self.releases_locals = shares_dict and _COPY_IS_OURS and not readers
         self.globals_seen = -1
         # For as long as its module has this many globals, f_locals holds all that there is to see.
         self.simple_while = -1
@@ -58,8 +62,9 @@ class Function:
             value = variables.get(name)
             if type(value) is not FunctionType:
                 value = stored_attribute(value, "__wrapped__")
-            if type(value) is FunctionType:
-                self.is_wrapper |= not value.__qualname__.replace(".<locals>", "").startswith(home)
+            if type(value) is FunctionType and name != self.code.co_name:
+                is_sibling = value.__qualname__.replace(".<locals>", "").startswith(home)
+                self.is_wrapper |= value.__code__ is self.code or not is_sibling
         if self.releases_locals:
             variables.clear()
 
@@ -81,6 +86,17 @@ class Function:
                 name for name in self.code.co_varnames[:500] if name not in self.code.co_cellvars
             ],
         }
+
+
+def globals_read_by(code: CodeType) -> set[tuple[str, str | None]]:
+    """Each global that it loads, with the attribute of it that comes next, if one does."""
+    skipped = ("COPY", "DUP_TOP", "EXTENDED_ARG", "PUSH_NULL")
+    instructions = [each for each in get_instructions(code) if each.opname not in skipped]
+    return {
+        (load.argval, after.argval if after.opname.endswith(("_ATTR", "_METHOD")) else None)
+        for load, after in pairwise(instructions)
+        if load.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    }
 
 
 class Functions:

@@ -136,7 +136,7 @@ class Watch(_Tracker):
         self._subject: Any = MISSING
         # What a field holds can be changed under any name, unless it is a plain value.
         self._touches = self._mentions if self._request["isPlain"] else Mentions()
-        self._snapshotter = Snapshotter(lists_reprs=True)
+        self._snapshotter = Snapshotter(lists_reprs=True, allowance=float("inf"))
         self._last: bytes | None = None
         self._parts: set[int] = set()
         self._allowance = ALLOWANCE

@@ -29,7 +29,12 @@ _PROBES: dict[str, Any] = {
 
 
 def prepare(channel: Channel, scope: Scope, request: Message) -> CallsRun | WholeRun:
-    return (CallsRun if "stream" in request else WholeRun)(channel, scope, request)
+    if "stream" in request:
+        return CallsRun(channel, scope, request)
+    run = WholeRun(channel, scope, request)
+    if "next" in request:
+        run.successor = CallsRun(channel, scope, request["next"])
+    return run
 
 
 def _listener_for(run: Run) -> Listener[Any]:

@@ -70,5 +70,9 @@ def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
         monitoring.set_events(tool, 0)
         for function in list(watched.values()):
             monitoring.set_local_events(tool, function.code, 0)
+        for event in callbacks:
+            monitoring.register_callback(tool, event, None)
+        monitoring.free_tool_id(tool)
+        monitoring.restart_events()
 
     return stop

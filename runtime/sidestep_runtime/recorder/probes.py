@@ -10,6 +10,7 @@ from typing import Any
 
 from ..live_frames import CallNumbers, evaluate_in
 from ..testing import describe_error
+from .extent import is_importing
 from .functions import Function
 from .journal import CONTEXT, HIT, ORDINAL, pack
 from .recorder import Call, Recorder
@@ -52,7 +53,14 @@ class Probe(Recorder):
         elif self.keeps(frame, function, number := self.numbers.count(frame, function)):
             call = self._record_call(frame, function, self._is_target(function, number))
             outer = self._recorded_code_above(frame)
-            self._write(pack(ORDINAL, call.id, number, (outer and outer.f_lineno) or 0))
+            self._write(
+                pack(
+                    ORDINAL,
+                    call.id,
+                    self.ordinal_of(function, number),
+                    (outer and outer.f_lineno) or 0,
+                )
+            )
         else:
             call = None
             self.calls.pop(id(frame), None)
@@ -82,6 +90,9 @@ class Probe(Recorder):
     def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
         return self._is_target(function, number)
 
+    def ordinal_of(self, function: Function, number: int) -> int:
+        return number
+
     def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
         pass
 
@@ -103,7 +114,8 @@ class Probe(Recorder):
         return outer
 
     def _is_target(self, function: Function, number: int) -> bool:
-        return function.key == self._function and number == self._request["ordinal"]
+        is_first = self._target is None and function.key == self._function
+        return is_first and number == self._request["ordinal"]
 
 
 class Lines(Probe):
@@ -114,20 +126,33 @@ class Lines(Probe):
         self.records_lines = False
         # A call too long to keep whole is taken up after this many calls of its own.
         self._calls_to_skip: int = self._request.get("afterCalls", 0)
+        self._own_calls = CallNumbers()
+        self._ordinal = 0
 
     def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
         if self._target is None:
             return self._is_target(function, number)
-        if self.calls.get(id(self._recorded_code_above(frame))) is not self._target:
+        outer = self._recorded_code_above(frame)
+        if self.calls.get(id(outer)) is not self._target:
             return False
+        if self._run.extent.is_narrow and frame.f_back is not outer and is_importing(frame):
+            return False
+        self._ordinal = self._own_calls.next(function)
         self._calls_to_skip -= 1
         if self.call_count >= self._run.budget["focusCalls"]:
             self._run.give_up("budget")
         return self.focus is not None
 
     def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
-        if call is self._target and self._calls_to_skip > 0:
-            self.focus = None
+        if call is not None and call is self._target:
+            if self._calls_to_skip > 0:
+                self.focus = None
+            if self._request["isLong"]:
+                self._run.stop_counting()
+
+    def ordinal_of(self, function: Function, number: int) -> int:
+        """A call that the target makes is numbered among the target's own."""
+        return self._ordinal or number
 
     def line(self, frame: FrameType, call: Call, number: int) -> None:
         if call is self._target:

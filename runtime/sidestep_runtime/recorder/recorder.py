@@ -159,12 +159,12 @@ class Recorder(Listener[Call]):
                 self._compare(frame, call, CHANGE)
             self.steps += 1
             self._spare_work -= 1
-            if self._spare_work < 0:
-                self._outgrow()
             try:
                 self._append(pack(LINE, call.id, number, 0))
             except ValueError:
                 self._write(pack(LINE, call.id, number, 0))
+            if self._spare_work < 0:
+                self._outgrow()
 
     def raised(self, frame: FrameType, call: Call, error: BaseException) -> None:
         ends_iteration = type(error) is StopIteration or type(error) is StopAsyncIteration
@@ -285,8 +285,7 @@ class Recorder(Listener[Call]):
         """A run with threads cannot be repeated, so it is recorded as far as it can be."""
         self._spare_work = _UNLIMITED
         if not self._has_threads:
-            self._run.channel.report({"type": "outgrown"})
-            self._run.finish()
+            self._run.outgrow()
 
     def _this_thread(self) -> Thread:
         thread: Thread | None = getattr(self._threads, "thread", None)

@@ -32,8 +32,12 @@ class Run(testing.Observer):
         self._stops: list[Callable[[], None]] = []
         self._reported_at = 0.0
         self._take_request(request)
-        if scope.missing:
-            channel.report({"type": "missing", "packages": scope.missing})
+        os.register_at_fork(after_in_child=self.stop)
+        self.report_missing()
+
+    def report_missing(self) -> None:
+        if self.scope.missing:
+            self.channel.report({"type": "missing", "packages": self.scope.missing})
 
     def _take_request(self, request: Message) -> None:
         self.request = request
@@ -47,9 +51,8 @@ class Run(testing.Observer):
         if request["undoes"]:
             outside_files.watch(os.path.dirname(request["spool"]))
 
-    def start(self) -> None:
+    def seed(self) -> None:
         random.seed(self._seed)
-        os.register_at_fork(after_in_child=self.stop)
 
     def stop(self) -> None:
         while self._stops:
@@ -63,6 +66,14 @@ class Run(testing.Observer):
         self.stop()
         self.speller.finish()
         _exit(0)
+
+    def outgrow(self) -> None:
+        """It is too large to take whole."""
+        self.channel.report({"type": "outgrown"})
+        self.finish()
+
+    def stop_counting(self) -> None:
+        """The probe needs no more calls to be numbered."""
 
     def mark(self) -> None:
         """The server compares a second run with the recording up to here."""

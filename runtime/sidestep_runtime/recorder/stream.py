@@ -44,6 +44,8 @@ class CallStream:
         self.skips_all_imports = False
         self.on_wake: Callable[[], None] = lambda: None
         self.is_open = self.is_counting = self.is_full = self.has_threads = False
+        # It has closed for speed's sake, and a probe goes on without it.
+        self.is_muted = False
         # The code of the outermost import that is under way.
         self.importing: CodeType | None = None
         self.functions = functions
@@ -51,8 +53,8 @@ class CallStream:
         self._send = send
         self._numbers: dict[tuple[str, str, int], int] = {}
         self._by_code: dict[int, int] = {}
-        # Generators and coroutines, by the id of their frame.
-        self._suspendable: dict[int, tuple[CodeType, bytes]] = {}
+        # Generators and coroutines, by the id of their frame, with their words to resume and yield.
+        self._suspendable: dict[int, tuple[CodeType, bytes, bytes]] = {}
         self._chunk = 0
         self._before_collection: int | None = None
 
@@ -78,6 +80,14 @@ class CallStream:
     def close(self) -> None:
         self.is_open = False
         self._update()
+
+    def mute(self) -> None:
+        self.is_muted = True
+        self.close()
+
+    @property
+    def is_collecting(self) -> bool:
+        return self._before_collection is not None
 
     def mark_test(self, is_start: bool) -> None:
         self.write(_word(MARK, TEST_STARTED if is_start else TEST_OVER))
@@ -117,7 +127,11 @@ class CallStream:
             number = self._number(function, frame)
         self.write(_word(ENTER, number))
         if function.suspends:
-            self._suspendable[id(frame)] = code, _word(RESUME, self.position - 1)
+            self._suspendable[id(frame)] = (
+                code,
+                _word(RESUME, self.position - 1),
+                _word(YIELD, number),
+            )
         elif not function.is_module:
             self.enters[id(code)] = _word(ENTER, number)
             self.returns[id(code)] = _word(RETURN, number)
@@ -127,6 +141,11 @@ class CallStream:
         found = self._suspendable.get(id(frame))
         if found and found[0] is frame.f_code and self.is_counting and get_ident() == self.thread:
             self.write(found[1])
+
+    def suspend(self, frame: FrameType) -> None:
+        found = self._suspendable.get(id(frame))
+        if found and found[0] is frame.f_code and self.is_counting and get_ident() == self.thread:
+            self.write(found[2])
 
     def leave(self, frame: FrameType, kind: int) -> None:
         code = frame.f_code
@@ -144,8 +163,7 @@ class CallStream:
             found = self._suspendable.get(id(frame))
             if not found or found[0] is not code:
                 return
-            if kind != YIELD:
-                del self._suspendable[id(frame)]
+            del self._suspendable[id(frame)]
         self.write(_word(kind, number))
 
     def ending_of(self, traceback: TracebackType | None) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import tracing
 from .functions import SUSPENDS
-from .stream import RAISE, RETURN, YIELD, CallStream
+from .stream import RAISE, RETURN, CallStream
 
 
 class StreamEvents:
@@ -59,7 +59,6 @@ class _Monitored(StreamEvents):
             return None
 
         def start_slowly(code: CodeType) -> Any:
-            nonlocal is_asleep
             if stream.enter(get_frame(2)):
                 if id(code) not in watched:
                     monitoring.set_local_events(tool, code, local_events)
@@ -67,19 +66,32 @@ class _Monitored(StreamEvents):
                         watched.add(id(code))
                 return None
             if stream.importing or not stream.is_open:
-                is_asleep = True
-                return monitoring.DISABLE
+                return sleep()
             return None if stream.functions.find(code) else monitoring.DISABLE
 
-        def on_return(code: CodeType, _: int, __: Any) -> None:
+        def sleep() -> Any:
+            """Switches this event of this code off, until calls count again."""
+            nonlocal is_asleep
+            is_asleep = True
+            return monitoring.DISABLE
+
+        def on_return(code: CodeType, _: int, __: Any) -> Any:
             word = return_of(id(code))
             if word is None:
-                stream.leave(get_frame(1), RETURN)
-                return
+                if stream.is_muted or (stream.importing and code is not stream.importing):
+                    return sleep()
+                return stream.leave(get_frame(1), RETURN)
             try:
                 append(word)
             except ValueError:
                 stream.write(word)
+            return None
+
+        def on_yield(*_: Any) -> Any:
+            return sleep() if stream.importing or stream.is_muted else stream.suspend(get_frame(1))
+
+        def on_resume(*_: Any) -> Any:
+            return sleep() if stream.importing or stream.is_muted else stream.resume(get_frame(1))
 
         def on_unwind(code: CodeType, _: int, error: BaseException) -> None:
             if id(code) in watched or code is stream.importing:
@@ -94,8 +106,8 @@ class _Monitored(StreamEvents):
         callbacks: dict[int, Callable[..., Any]] = {
             events.PY_START: on_start,
             events.PY_RETURN: on_return,
-            events.PY_YIELD: lambda *_: stream.leave(get_frame(1), YIELD),
-            events.PY_RESUME: lambda *_: stream.resume(get_frame(1)),
+            events.PY_YIELD: on_yield,
+            events.PY_RESUME: on_resume,
             events.PY_THROW: lambda *_: stream.resume(get_frame(1)),
             events.PY_UNWIND: on_unwind,
         }
@@ -124,7 +136,10 @@ class _Traced(StreamEvents):
             if word is not None:
                 stream.write(word)
             elif not stream.is_counting:
-                return None
+                probe = self._probe if stream.is_muted else None
+                return (
+                    on_both if probe and probe.follows(frame, tracing.is_at_start(frame)) else None
+                )
             elif not (is_start := tracing.is_at_start(frame)):
                 stream.resume(frame)
             elif not stream.enter(frame):
@@ -150,9 +165,10 @@ class _Traced(StreamEvents):
                 caught.discard(id(frame))
                 if exit_kind == "return" and (word := return_of(id(frame.f_code))):
                     stream.write(word)
+                elif exit_kind == "yield":
+                    stream.suspend(frame)
                 else:
-                    kinds = {"return": RETURN, "yield": YIELD, "raise": ending or RAISE}
-                    stream.leave(frame, kinds[exit_kind])
+                    stream.leave(frame, RETURN if exit_kind == "return" else ending or RAISE)
             return frame.f_trace
 
         def on_both(frame: FrameType, event: str, arg: Any) -> Any:

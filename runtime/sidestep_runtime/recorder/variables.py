@@ -6,7 +6,7 @@ from typing import Any
 
 from ..scope import Scope
 from ..snapshot.classes import namespace_of
-from .functions import Function
+from .functions import Function, globals_read_by
 
 _DEFINITIONS = (
     type,
@@ -75,6 +75,9 @@ def _find_shared(function: Function, namespace: dict[str, Any], scope: Scope) ->
                 and not attribute.startswith("__")
                 and not _is_definition(attributes[attribute])
             ]
+    if any(attribute for _, _, attribute in shared):
+        read = globals_read_by(function.code)
+        shared = [each for each in shared if each[2] is None or each[1:] in read]
     function.shared = shared
     function.globals_seen = len(namespace)
     if function.is_plain and not (shared or function.has_hidden_names or function.uses_locals):

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import clock
+from ..testing.observer import Outcome, relay
 from . import monitoring, tracing
+from .calls_run import CallsRun
 from .listener import Listener
 from .recorder import Recorder
 from .run import Run
@@ -15,20 +17,45 @@ TOOL = 4
 
 
 class WholeRun(Run):
+    # What takes over if the run turns out large before its first test.
+    successor: CallsRun | None = None
+
+    def outgrow(self) -> None:
+        if self.successor is None:
+            super().outgrow()
+            return
+        self.stop()
+        self.channel.report({"type": "goes-on"})
+        self.report_missing()
+        relay.observer = self.successor
+        self.successor.take_over(self._make_listener)
+
+    def crashed(self, error: BaseException) -> None:
+        if self.successor and relay.observer is self.successor:
+            self.successor.crashed(error)
+        else:
+            super().crashed(error)
+
     def start_with(self, make_listener: Callable[[Run], Listener[Any]]) -> None:
+        self._make_listener = make_listener
         self._listener = make_listener(self)
         self._started_at = clock.now()
-        self.start()
+        self.seed()
         if sys.version_info >= (3, 12):
             self._stops.append(monitoring.start(self._listener, TOOL))
         else:
             self._stops.append(tracing.start(self._listener, lambda: self.give_up("recursion")))
+
+    def finished(self, test: str, outcome: Outcome, error: BaseException | None) -> None:
+        self.successor = None
+        super().finished(test, outcome, error)
 
     def end(self) -> None:
         if self._stops:
             self._listener.run_over()
 
     def started(self, test: str) -> None:
+        self.successor = None
         self.report_progress(test)
         self.journal.note({"type": "test-started", "id": test})
         self.extent.is_open |= self.extent.takes_up(test)

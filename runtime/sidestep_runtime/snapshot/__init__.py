@@ -36,7 +36,7 @@ def shape(*_: object) -> None:
 class Snapshotter(pickle.Pickler):
     """Not thread-safe: each thread has its own."""
 
-    def __init__(self, lists_reprs: bool = False) -> None:
+    def __init__(self, lists_reprs: bool = False, allowance: float = ALLOWANCE_BYTES) -> None:
         super().__init__(self, 4)
         # No memo: equal values give equal bytes, and the pickler holds no references.
         self.fast = True
@@ -50,7 +50,7 @@ class Snapshotter(pickle.Pickler):
         # What all snapshots have cost, in bytes of plain data or their equal.
         self.cost = 0
         self._max_items, self._max_objects, self._max_bytes = GENEROUS_LIMITS
-        self._allowance = ALLOWANCE_BYTES
+        self._allowance = allowance
         self._data = b""
         self._seen: dict[int, int] = {}
         self._held: list[object] = []

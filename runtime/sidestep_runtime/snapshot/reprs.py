@@ -10,13 +10,14 @@ from select import POLLIN, poll
 from signal import SIGKILL
 from typing import Any, NoReturn
 
-from ..processes import fork, open_descriptors, opens_to_write, protect_shared_memory, reap
+from ..processes import fork, open_descriptors, protect_shared_memory, reap
 
 MAX_CHARS = 2000
 # For each object. The first one may have to import a library's printer.
 PATIENCE_MS = 1500
 MAX_LOST_FORKS = 3
 
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _FORBIDDEN = (
     *("os." + name for name in ("ch", "exec", "fork", "kill", "link", "mkdir", "posix_spawn")),
     *("os." + name for name in ("re", "rmdir", "setxattr", "symlink", "system", "truncate")),
@@ -122,7 +123,7 @@ def _isolate(out: int) -> None:
 
 
 def _forbid_effects(event: str, arguments: tuple[Any, ...]) -> None:
-    if event.startswith(_FORBIDDEN) or (event == "open" and opens_to_write(arguments[2])):
+    if event.startswith(_FORBIDDEN) or (event == "open" and arguments[2] & _WRITING):
         raise PermissionError(event)
 
 

@@ -43,7 +43,7 @@ async function findLine(
   const number = visit < 0 ? count + visit + 1 : visit;
   const target = { ...recording.targetOf(frame), line, visit: number };
   if (!steps.isComplete || steps.excerpt.facts.difference) {
-    if (visit < 1 || !line)
+    if (steps.own >= 0 && (visit < 1 || !line))
       throw new Refusal(
         `Not all of ${label}'s steps are known, so name a line, and count its executions from 1. ${warnings.join(' ')}`,
       );
@@ -70,6 +70,10 @@ async function findLine(
   };
 }
 
+function neverMade({ warnings }: FrameSteps): Answer {
+  return { ok: false, text: warnings.join('\n'), data: { view: 'text', diverged: true } };
+}
+
 /** A large recording has no values to hold a second run against, but for those of the call in question. */
 function differenceInCall(
   steps: FrameSteps,
@@ -91,6 +95,7 @@ export async function execute(
 ): Promise<Answer> {
   const { reader } = context;
   const { steps, target, place } = await findLine(context, name, at);
+  if (steps.own < 0) return neverMade(steps);
   const state = steps.index.stateOf(steps.own);
   const probe = {
     kind: 'statement',
@@ -158,6 +163,7 @@ export async function openInPdb(
   const { session, recording, actor, signal, progress } = context;
   const { program, console } = session.debugger;
   const { steps, target, place } = await findLine(context, name, at);
+  if (steps.own < 0) return neverMade(steps);
   const { run, seconds } = recording.facts;
   const probe = { kind: 'open', ...target } as const;
   if (program.alive?.state !== 'paused') await program.stop();
