@@ -34,7 +34,7 @@ function descendantsOf(roots: number[]): number[] {
 }
 
 /** The server and its sandboxes, with each container's shim. Pages that processes share count once. */
-async function footprintOf(
+export async function footprintOf(
   server: ProductionServer,
 ): Promise<{ server: number; sandboxes: number; processes: number }> {
   const containers = options.sandbox === 'docker' ? await containersOf(server) : [];

@@ -1,4 +1,4 @@
-"""The benchmark's own workload: a lift that serves N trips, with six small calls for each."""
+"""A workload of objects: a lift that serves N trips, with six small calls for each."""
 
 import sys
 

@@ -6,6 +6,7 @@ import { measureHistory } from './history';
 import { measureLoad, measureViewers } from './load';
 import { report, type Figure } from './measure';
 import { options, parts } from './options';
+import { measureRealCode } from './real-code';
 import { measureClass, measureStart } from './start';
 import { measureTracing } from './tracing';
 
@@ -18,6 +19,7 @@ const PARTS = new Map([
   ['memory', measureMemory],
   ['leaks', measureLeaks],
   ['tracing', measureTracing],
+  ['real-code', measureRealCode],
   ['history', measureHistory],
 ]);
 
@@ -30,6 +32,6 @@ for (const name of parts.length ? parts : PARTS.keys()) {
 }
 const version = execFileSync(options.python, ['--version'], { encoding: 'utf8' }).trim();
 console.log(
-  `${options.workload}\n${version}, ${options.sandbox} sandbox, Node.js ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`,
+  `${version}, ${options.sandbox} sandbox, Node.js ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`,
 );
 console.log(report(figures));

@@ -55,3 +55,8 @@ export function report(figures: Figure[]): string {
 export function percentile(samples: number[], percent: number): number {
   return samples.toSorted((a, b) => a - b)[Math.ceil((samples.length * percent) / 100) - 1] ?? NaN;
 }
+
+export async function succeed(result: Promise<{ ok: boolean; text: string }>): Promise<void> {
+  const { ok, text } = await result;
+  if (!ok) throw new Error(text);
+}

@@ -1,16 +1,13 @@
-import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { parseArgs } from 'node:util';
 import { ProductionServer } from '../e2e/production-server';
 import { packagePath } from '../server/package';
 
-// The workload that other tools were measured on is not ours to ship. It is used where it is found.
-const REFERENCE = {
-  workload: packagePath('..', 'shared', 'bench', 'workload.py'),
-  functions: 'main,process,score',
+/** Each takes N, and has a function that it calls once, one that it calls N times, and one 6N times. */
+export const WORKLOADS = {
+  words: { path: packagePath('bench', 'words.py'), functions: ['judge', 'rate', 'weigh'] },
+  objects: { path: packagePath('bench', 'lift.py'), functions: ['day', 'serve', 'visit'] },
 };
-const OWN = { workload: packagePath('bench', 'workload.py'), functions: 'day,serve,visit' };
-const defaults = existsSync(REFERENCE.workload) ? REFERENCE : OWN;
 
 export const { values: options, positionals: parts } = parseArgs({
   allowPositionals: true,
@@ -18,9 +15,14 @@ export const { values: options, positionals: parts } = parseArgs({
     python: { type: 'string', default: process.env.SIDESTEP_PYTHON ?? 'python3' },
     sandbox: { type: 'string', default: 'docker' },
     ttyd: { type: 'string', default: 'ttyd' },
-    /** A script that takes N, and the names of functions that it calls once, N times and 6N times. */
-    workload: { type: 'string', default: defaults.workload },
-    functions: { type: 'string', default: defaults.functions },
+    /** In place of the word-scoring workload. */
+    workload: { type: 'string', default: WORKLOADS.words.path },
+    functions: { type: 'string', default: WORKLOADS.words.functions.join() },
+    /** Where `.ci/projects` has put real projects, or is to. */
+    projects: {
+      type: 'string',
+      default: process.env.SIDESTEP_TEST_PROJECTS ?? packagePath('.cache', 'projects'),
+    },
   },
 });
 

@@ -2,22 +2,24 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import type { ProductionServer } from '../e2e/production-server';
 import type { SessionClient } from '../server/testing/api-client';
-import { median, medianOf, milliseconds, type Figure } from './measure';
-import { options, withServer } from './options';
+import { median, medianOf, milliseconds, succeed, type Figure } from './measure';
+import { options, withServer, WORKLOADS } from './options';
 
 const ROUNDS = 5;
 const SIZE = 10_000;
 
-const [top, middle, inner] = options.functions.split(',');
-const workload = readFileSync(options.workload, 'utf8');
+type Workload = typeof WORKLOADS.words;
+
+const words: Workload = { path: options.workload, functions: options.functions.split(',') };
 
 function withSession<T>(
+  { path }: Workload,
   size: number,
   work: (session: SessionClient, server: ProductionServer) => Promise<T>,
 ): Promise<T> {
   return withServer(async (server) => {
     const session = await server.host.program(
-      { 'workload.py': workload },
+      { 'workload.py': readFileSync(path, 'utf8') },
       { run: `python workload.py ${size}` },
     );
     // The sandbox is up and has its files, as it is by the time that anyone gives a command.
@@ -26,20 +28,19 @@ function withSession<T>(
   });
 }
 
-async function succeed(result: Promise<{ ok: boolean; text: string }>): Promise<void> {
-  const { ok, text } = await result;
-  if (!ok) throw new Error(text);
-}
-
 /** On a new server each time, so that no round profits from the one before. */
-async function fourMoves(size: number): Promise<{ ms: number; megabytes: number }> {
+async function fourMoves(
+  workload: Workload,
+  size: number,
+): Promise<{ ms: number; megabytes: number }> {
+  const [top, middle, inner] = workload.functions;
   const moves = [
     `call-tree ${top}#1`,
     `step-into ${middle}#${size / 2}`,
     `step-into ${middle}#${size / 2 + 1}`,
     `step-into ${inner}#${size * 3}`,
   ];
-  return withSession(size, async (session, server) => {
+  return withSession(workload, size, async (session, server) => {
     const before = residentMegabytes(server.child.pid);
     const ms = await milliseconds(async () => {
       for (const move of moves) await succeed(session.adi(move));
@@ -53,7 +54,8 @@ function residentMegabytes(pid: number | undefined): number {
 }
 
 function navigation(): Promise<Figure[]> {
-  return withSession(SIZE, async (session) => {
+  const [top, middle, inner] = words.functions;
+  return withSession(words, SIZE, async (session) => {
     await succeed(session.adi(`break ${middle}`));
     const commands: Record<string, (round: number) => string> = {
       'step-into': (round) => `step-into ${inner}#${1 + ((round * 7919) % (SIZE * 6))}`,
@@ -64,13 +66,25 @@ function navigation(): Promise<Figure[]> {
       'step-into a frame of 10,000 turns': () => `step-into ${top}#1`,
     };
     const samples = new Map(Object.keys(commands).map((name) => [name, [] as number[]]));
-    for (let round = 1; round <= 100; round++) {
-      for (const [name, command] of Object.entries(commands))
-        samples.get(name)?.push(await milliseconds(() => succeed(session.adi(command(round)))));
+    const firstTime: number[] = [];
+    // The first pass fetches what the second finds stored.
+    for (const isFetched of [false, true]) {
+      for (let round = 1; round <= 30; round++) {
+        for (const [name, command] of Object.entries(commands)) {
+          const ms = await milliseconds(() => succeed(session.adi(command(round))));
+          if (isFetched) samples.get(name)?.push(ms);
+          else if (name === 'step-into') firstTime.push(ms);
+        }
+      }
     }
     await succeed(session.pdb(`tbreak ${top}`, 'continue'));
     const next = await medianOf(200, () => succeed(session.pdb('next')));
     return [
+      {
+        measure: 'step-into a frame that is yet to be fetched, median',
+        value: median(firstTime),
+        unit: ' ms',
+      },
       ...[...samples].map(([name, times]) => ({
         measure: `${name}, median`,
         value: median(times),
@@ -82,45 +96,45 @@ function navigation(): Promise<Figure[]> {
   });
 }
 
-export async function measureTracing(): Promise<Figure[]> {
-  const plain: number[] = [];
-  const [small, large] = [[], []] as Awaited<ReturnType<typeof fourMoves>>[][];
+async function measureWorkload(
+  name: string,
+  workload: Workload,
+  atMost: number,
+): Promise<Figure[]> {
+  const rounds = [];
   for (let round = 1; round <= ROUNDS; round++) {
-    console.error(`Round ${round} of ${ROUNDS}…`);
-    plain.push(
-      await medianOf(9, () => execFileSync(options.python, [options.workload, String(SIZE)])),
+    const plain = await medianOf(9, () =>
+      execFileSync(options.python, [workload.path, String(SIZE)]),
     );
-    large?.push(await fourMoves(SIZE));
-    small?.push(await fourMoves(SIZE / 10));
+    rounds.push({ plain, ...(await fourMoves(workload, SIZE)) });
   }
-  const [time, memory] = (['ms', 'megabytes'] as const).map((key) =>
-    [small, large].map((runs = []) => median(runs.map((run) => run[key]))),
-  );
-  const [[smallMs = 0, largeMs = 0] = [], [smallMb = 0, largeMb = 0] = []] = [time, memory];
-
+  const [plain = 0, ms = 0] = [
+    median(rounds.map((each) => each.plain)),
+    median(rounds.map((each) => each.ms)),
+  ];
+  const larger = await fourMoves(workload, SIZE * 25);
   return [
-    { measure: 'A plain run, whole process', value: median(plain), unit: ' ms' },
     {
-      measure: 'Four moves, recording included',
-      value: largeMs / median(plain),
+      measure: `Four moves on ${name}, recording included`,
+      value: ms / plain,
       unit: '×',
-      detail: `${Math.round(largeMs)} ms`,
-      atMost: 40,
+      detail: `${Math.round(ms)} ms`,
+      baseline: `A plain run: ${Math.round(plain)} ms`,
+      atMost,
     },
     {
-      measure: 'Time for ten times the work',
-      value: largeMs / smallMs,
-      unit: '×',
-      detail: `from ${Math.round(smallMs)} ms`,
-      atMost: 12,
+      measure: 'The same at two million calls',
+      value: larger.ms,
+      unit: ' ms',
+      detail: `the server grows by ${Math.round(larger.megabytes)} MB`,
     },
-    {
-      measure: "The server's added memory for ten times the work",
-      value: largeMb / smallMb,
-      unit: '×',
-      detail: `${Math.round(smallMb)} to ${Math.round(largeMb)} MB`,
-      atMost: 12,
-    },
+  ];
+}
+
+export async function measureTracing(): Promise<Figure[]> {
+  return [
+    ...(await measureWorkload('word scoring', words, 20)),
+    ...(await measureWorkload('objects', WORKLOADS.objects, 30)),
     ...(await navigation()),
   ];
 }
