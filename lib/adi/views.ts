@@ -1,8 +1,17 @@
 import type { ValueTree } from '../values/tree';
+import type { Caller } from './questions';
 import type { Call, TraceStep } from './results';
+
+export const CALLS_PER_PAGE = 50;
+/** The failing path opens by itself, but not all the way down a runaway recursion. */
+export const OPENED_LEVELS = 12;
 
 export interface CallRow extends Call {
   callCount: number;
+  /** The decorators' wrappers that it was called through, outermost first. */
+  via?: string[];
+  /** The first page of its own calls, if it opens by itself. */
+  inside?: CallPage;
 }
 
 export interface CallPage {
@@ -28,7 +37,7 @@ export interface FrameView {
   /** Of this function, in the whole run. */
   callCount: number;
   /** Outermost first, each with the frame that it called on the way here. */
-  ancestors: { frame: string; label: string; callee: string }[];
+  ancestors: (Caller & { label: string; callee: string })[];
   firstLine: number;
   source: string[];
   /** 0 is the call before its first line. */

@@ -1,4 +1,13 @@
-import type { CallPage, FrameView, Lanes, LaneStep, LoopPosition } from '@/lib/adi/views';
+import {
+  CALLS_PER_PAGE,
+  OPENED_LEVELS,
+  type CallPage,
+  type CallRow,
+  type FrameView,
+  type Lanes,
+  type LaneStep,
+  type LoopPosition,
+} from '@/lib/adi/views';
 import type { TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
 import { show } from '@/lib/values/show';
@@ -10,18 +19,48 @@ import { Tag } from './journal';
 import { loopRunAt, loopsOf, oddTurns, type LoopRun } from './loops';
 import type { Reader } from './reader';
 import type { Recording } from './recording';
-import { isBareDefinition } from './siblings';
+import { isBareDefinition, wrappedBy } from './siblings';
 import { assignedName } from './source';
 
-const CALLS_PER_PAGE = 50;
+const CALL_CHARS = 60;
+const MAX_WRAPPERS = 8;
 const MAX_SHOWN_LINES = 600;
 const MAX_ANCESTORS = 30;
 const MAX_ODD_TURNS = 8;
 const TURNS_PER_PAGE = 40;
 const EDGE_STEPS = 4;
 
-/** A page of one frame's calls, or of the calls at the top. Failing calls past the page come with it. */
-export function callPage(recording: Recording, parent: number | undefined, from: number): CallPage {
+/** A call, or the one that it only passes on to as a decorator's wrapper. */
+function unwrapped(
+  recording: Recording,
+  outer: number,
+): { frame: number; call: Omit<CallRow, 'callCount'> } {
+  const via: string[] = [];
+  let [frame, call] = [outer, describeCall(recording, outer, CALL_CHARS)];
+  const { thread } = call;
+  while (via.length < MAX_WRAPPERS) {
+    const inner = wrappedBy(recording.index, frame);
+    if (inner < 0) break;
+    const wrapped = describeCall(recording, inner, CALL_CHARS);
+    // A wrapper that changes the result may be the bug.
+    const differs = wrapped.returned !== call.returned || wrapped.raised !== call.raised;
+    if (differs && !call.unread && !wrapped.unread) break;
+    via.push(call.label);
+    [frame, call] = [inner, wrapped];
+  }
+  return { frame, call: via.length ? { ...call, thread, via } : call };
+}
+
+/**
+ * A page of one frame's calls, or of the calls at the top. Failing calls past the page come with it,
+ * and so do the pages down the first failing path, so that one second run fetches all their values.
+ */
+export function callPage(
+  recording: Recording,
+  parent: number | undefined,
+  from: number,
+  levels = OPENED_LEVELS,
+): CallPage {
   const { index } = recording;
   const listed = (frames: number[]): number[] =>
     frames.filter((frame) => !isBareDefinition(index, frame));
@@ -30,23 +69,28 @@ export function callPage(recording: Recording, parent: number | undefined, from:
     const count = index.calls.callCount.get(frame);
     return count > CALLS_PER_PAGE ? count : listed(index.childrenOf(frame)).length;
   };
-  const describe = (frame: number): CallPage['calls'][number] => ({
-    ...describeCall(recording, frame, 60),
-    callCount: countOf(frame),
-  });
   const rest = all.slice(from + CALLS_PER_PAGE);
   const mayFail =
     parent === undefined
       ? rest.filter((frame) => index.stateOf(frame) !== 'returned')
       : rest.slice(-1);
-  return {
-    calls: all.slice(from, from + CALLS_PER_PAGE).map(describe),
-    total: all.length,
-    laterFailures: mayFail
-      .filter((frame) => isFailing(recording, frame))
-      .slice(0, CALLS_PER_PAGE)
-      .map(describe),
+  const shown = all.slice(from, from + CALLS_PER_PAGE);
+  const later = mayFail.filter((frame) => isFailing(recording, frame)).slice(0, CALLS_PER_PAGE);
+  const opened =
+    parent === undefined && all.length === 1
+      ? all[0]
+      : [...shown, ...later].find((frame) => isFailing(recording, frame));
+  const describe = (outer: number): CallRow => {
+    const { frame, call } = unwrapped(recording, outer);
+    const callCount = countOf(frame);
+    const opens = outer === opened && levels > 0 && callCount > 0;
+    return {
+      ...call,
+      callCount,
+      ...(opens && { inside: callPage(recording, frame, 0, levels - 1) }),
+    };
   };
+  return { calls: shown.map(describe), total: all.length, laterFailures: later.map(describe) };
 }
 
 /** The runs of the loops that a step is in, outermost first, with the turn that it is in. */
@@ -123,11 +167,15 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
 
   const ancestors = [];
   for (
-    let at = frame, parent;
+    let at = frame, parent: number;
     (parent = index.calls.parent.get(at)) >= 0 && ancestors.length < MAX_ANCESTORS;
     at = parent
   ) {
+    // They only guide a search for a value, which is not worth a second run.
+    const { args, unread } = recording.details.quietly(() => describeCall(recording, parent));
     ancestors.unshift({
+      args,
+      unread,
       frame: names.id(parent),
       label: names.label(parent),
       callee: names.id(at),

@@ -1,10 +1,14 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
+import type { Actor } from '@/lib/actor';
+import type { Suspects } from '@/lib/adi/results';
 import type { FileContent } from '@/lib/api';
 import { Refusal } from '@/lib/refusal';
 import type { Reader } from '../adi/reader';
+import type { Waiter } from '../adi/record';
 import type { Recording } from '../adi/recording';
 import { callPage, frameView, lanes } from '../adi/views';
+import type { Session } from '../session/session';
 import { orNotFound } from './errors';
 import type { Authorized } from './guards';
 import { readQuery } from './request';
@@ -19,6 +23,16 @@ const frameQuery = z
   .object({ step: count, loop: count, turn: count.min(1), line: count, callee: z.string() })
   .partial()
   .extend({ frame: z.string() });
+
+/** A whole suite can take minutes, and other fetches wait for it, so it shows progress and can be cancelled. */
+function rankInTheOpen(session: Session, actor: Actor, recording: Recording): Promise<Suspects> {
+  const controller = new AbortController();
+  const rank = (progress: Waiter['progress'], id: number): Promise<Suspects> =>
+    session.jobs.during(id, { tool: 'adi', actor, controller }, () =>
+      session.recordings.reader(recording, { signal: controller.signal, progress }).suspects(),
+    );
+  return session.live.during(actor, 'adi', 'Ranking the lines', rank, true);
+}
 
 /** What the trace pane reads. Looking is no step, so viewers may too. */
 export function recordingRoutes(): Hono<OnRecording> {
@@ -38,7 +52,14 @@ export function recordingRoutes(): Hono<OnRecording> {
   routes.get('/functions', (context) =>
     context.json({ functions: context.var.recording.functionNames() }),
   );
-  routes.get('/suspects', async (context) => context.json(await context.var.reader.suspects()));
+  routes.get('/suspects', async (context) => {
+    const { session, principal, recording, reader } = context.var;
+    const { facts, details } = recording;
+    const runsSuite = facts.callsFirst && !details.suspects;
+    return context.json(
+      await (runsSuite ? rankInTheOpen(session, principal.actor, recording) : reader.suspects()),
+    );
+  });
   routes.get('/calls', async (context) => {
     const { recording, reader } = context.var;
     const { frame, from } = readQuery(context, page);
