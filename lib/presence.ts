@@ -19,9 +19,11 @@ export const view = z.object({
   sidePane: z.enum(['agent', 'trace', 'tests', 'chat']),
   terminal: z.enum(['pdb', 'shell']),
   trace: z.object({
-    mode: z.enum(['calls', 'frame', 'suspects', 'threads']),
+    mode: z.enum(['calls', 'frame', 'find', 'suspects', 'threads']),
     recording: name.regex(/^\w+$/).optional(),
     at: framePlace.optional(),
+    /** The step of the `find` or `history` that is being followed. */
+    answer: count.optional(),
   }),
   /** The past step that is being looked at. */
   step: count.min(1).optional(),

@@ -8,6 +8,7 @@ import {
   Square,
 } from 'lucide-react';
 import { memo, useState, type ReactNode } from 'react';
+import { describeExtent } from '@/lib/adi/render';
 import { describeCall } from '@/lib/agent/messages';
 import { modelLabel, tokensOf } from '@/lib/agent/runs';
 import type { EventOf, SessionEvent } from '@/lib/events';
@@ -94,7 +95,15 @@ export const FeedItem = memo(function FeedItem({ event }: { event: SessionEvent 
       return (
         <p className="text-xs wrap-anywhere text-muted">
           Recorded the run.{' '}
-          <LinkedText text={[event.recording.outcome, ...event.recording.warnings].join(' ')} />
+          <LinkedText
+            text={[
+              event.recording.outcome,
+              describeExtent(event.recording),
+              ...event.recording.warnings,
+            ]
+              .filter(Boolean)
+              .join(' ')}
+          />
         </p>
       );
     case 'run-ended':

@@ -148,6 +148,10 @@ export class SessionClient {
     return answer as Promise<T>;
   }
 
+  forget(path: string): void {
+    this.answers.delete(path);
+  }
+
   file(revision: string, path: string): Promise<FileContent> {
     return this.fetchOnce(`/revisions/${revision}/file?${new URLSearchParams({ path })}`);
   }
@@ -158,11 +162,14 @@ export class SessionClient {
 
   showFrame(at: FramePlace, recording = this.store.getState().state.recording?.id): void {
     if (this.isReplay) return;
-    this.store.setState({ sidePane: 'trace', trace: { mode: 'frame', recording, at } });
+    this.store.setState(({ trace: { answer } }) => ({
+      sidePane: 'trace',
+      trace: { mode: 'frame', recording, at, answer },
+    }));
   }
 
   // Over the socket, not HTTP, so that it arrives after the edits that were typed before it.
-  private async call(tool: string, args: object): Promise<ActionResult> {
+  async call(tool: string, args: object): Promise<ActionResult> {
     return (await this.ask({ type: 'action', tool, args })).result as ActionResult;
   }
 

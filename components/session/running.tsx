@@ -50,7 +50,7 @@ export function ActivityRow({
   );
 }
 
-function Elapsed({ since }: { since: number }): ReactNode {
+export function Elapsed({ since }: { since: number }): ReactNode {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 250);

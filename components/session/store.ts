@@ -67,6 +67,8 @@ export interface PageState {
   trace: View['trace'];
   /** What the trace pane shows, for the editor to show too. */
   traced?: FrameView;
+  /** The `find` or `history` whose answer the trace pane waits for. */
+  asking?: string;
   heat?: Suspects;
   runChoice: RunChoice;
   overlay?: Overlay;

@@ -4,6 +4,7 @@ import type { AdiData } from '@/lib/adi/results';
 import { usePage } from '../session/context';
 import { Output } from '../session/links';
 import { CallsView, DiffView, WhyView } from './analysis-views';
+import { FoundView, HistoryView } from './origin-views';
 import { SuspectsView } from './suspect-list';
 import { TraceView } from './trace-view';
 import { TreeView } from './tree-view';
@@ -31,6 +32,10 @@ function viewOf(data: AdiData, text: string): ReactNode {
       return <WhyView why={data} />;
     case 'suspects':
       return <SuspectsView ranking={data} limit={LISTED_SUSPECTS} />;
+    case 'found':
+      return <FoundView found={data} />;
+    case 'history':
+      return <HistoryView history={data} />;
     case 'text':
       return <Output text={text.replace(/^Recorded ".*\n/, '')} />;
   }

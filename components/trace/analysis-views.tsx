@@ -4,10 +4,11 @@ import type { Call, CallDiff, TraceStep, ValueDifference, Why } from '@/lib/adi/
 import { plural } from '@/lib/text';
 import { FrameLink } from '../session/links';
 import { CallLine, Values } from './call-line';
+import { Warnings } from './warnings';
 
-const BOX = 'space-y-1.5 px-2.5 py-1.5 font-mono text-xs leading-4.5 wrap-anywhere';
+export const BOX = 'space-y-1.5 px-2.5 py-1.5 font-mono text-xs leading-4.5 wrap-anywhere';
 
-function Label({ children }: { children: ReactNode }): ReactNode {
+export function Label({ children }: { children: ReactNode }): ReactNode {
   return <p className="font-sans text-muted">{children}</p>;
 }
 
@@ -27,7 +28,7 @@ export function CallsView({ calls, count }: { calls: Call[]; count: number }): R
   );
 }
 
-export function WhyView({ why: { causes, leftOut } }: { why: Why }): ReactNode {
+export function WhyView({ why: { causes, leftOut, warnings } }: { why: Why }): ReactNode {
   return (
     <div className={BOX}>
       <Label>Newest first</Label>
@@ -64,6 +65,7 @@ export function WhyView({ why: { causes, leftOut } }: { why: Why }): ReactNode {
         </div>
       ))}
       {leftOut > 0 && <Label>{plural(leftOut, 'earlier change')} left out</Label>}
+      <Warnings warnings={warnings} />
     </div>
   );
 }
@@ -126,11 +128,7 @@ export function DiffView({
           'next',
           path.next.map((step, side) => (step ? line(side, step) : 'ends')),
         )}
-      {warnings.map((text) => (
-        <p key={text} className="font-sans text-warn">
-          {text}
-        </p>
-      ))}
+      <Warnings warnings={warnings} />
     </div>
   );
 }

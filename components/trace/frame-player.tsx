@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { ChevronLeft, ChevronRight, Link2, Terminal } from 'lucide-react';
+import { ChevronLeft, ChevronRight, Link2 } from 'lucide-react';
 import {
   useContext,
   useEffect,
@@ -11,26 +11,27 @@ import {
 import type { FrameView } from '@/lib/adi/views';
 import type { FramePlace } from '@/lib/presence';
 import { CommentButton, Comments } from '../chat/pins';
-import { useClient, useIsBusy } from '../session/context';
+import { useClient } from '../session/context';
 import { copyLinkTo } from '../session/deep-links';
-import { FrameLink } from '../session/links';
-import { Button, IconButton, Tip } from '../ui/button';
-import { Problem } from '../ui/form';
-import { Waiting } from '../ui/notice';
+import { FrameLink, LinkedText } from '../session/links';
+import { IconButton } from '../ui/button';
 import { report } from '../ui/report';
-import { Caution, Hint, Section } from '../ui/section';
-import { ValueRow } from '../ui/value-tree';
+import { Caution } from '../ui/section';
 import { CallLine } from './call-line';
+import { FetchFailed, Fetching } from './fetching';
+import { FrameVariables } from './frame-variables';
 import { LoopPicker } from './loop-picker';
+import { OpenInPdb } from './open-in-pdb';
 import { SourceLine } from './trace-view';
 import { RecordingContext, useRecorded } from './use-recording';
+import { Callers } from './value';
 
 type Go = (place: Partial<FramePlace>) => void;
 
 /** One recorded call, to be stepped through in both directions. */
-export function FramePlayer({ at, canOpen }: { at: FramePlace; canOpen: boolean }): ReactNode {
+export function FramePlayer({ at }: { at: FramePlace }): ReactNode {
   const client = useClient();
-  const { value: view, problem, loading } = useRecorded<FrameView>('frame', { ...at });
+  const { value: view, problem, loading, retry } = useRecorded<FrameView>('frame', { ...at });
   const recording = useContext(RecordingContext)?.id;
   const panel = useRef<HTMLDivElement>(null);
   const frame = view?.call.frame;
@@ -43,13 +44,9 @@ export function FramePlayer({ at, canOpen }: { at: FramePlace; canOpen: boolean 
     return () => client.store.setState({ traced: undefined });
   }, [client, view]);
 
-  if (problem)
-    return (
-      <div className="p-3">
-        <Problem>{problem}</Problem>
-      </div>
-    );
-  if (!view || (loading && at.frame !== frame)) return <Waiting>Reading the call…</Waiting>;
+  if (problem) return <FetchFailed problem={problem} retry={retry} />;
+  if (!view || (loading && at.frame !== frame))
+    return <Fetching key={at.frame} what="this call" className="justify-center p-6" />;
   // The controls move at once, and the view follows.
   const step = loading && at.step !== undefined ? at.step : view.step;
   const go: Go = (place) =>
@@ -92,7 +89,9 @@ export function FramePlayer({ at, canOpen }: { at: FramePlace; canOpen: boolean 
       onKeyDown={onKeyDown}
       className="flex min-h-0 flex-1 flex-col outline-none"
     >
-      <Heading view={view} go={go} />
+      <Callers value={view.ancestors}>
+        <Heading view={view} go={go} />
+      </Callers>
       <Comments
         on={(pin) => 'frame' in pin && pin.frame === frame && pin.recording === recording}
       />
@@ -122,7 +121,7 @@ export function FramePlayer({ at, canOpen }: { at: FramePlace; canOpen: boolean 
           <span className="shrink-0 pr-1 text-xs text-muted tabular-nums">
             {step} / {view.stepCount}
           </span>
-          {canOpen && view.stepCount > 0 && <OpenInPdb view={view} />}
+          {view.stepCount > 0 && <OpenInPdb view={view} />}
         </div>
         {view.loops.map((loop) => (
           <LoopPicker
@@ -132,22 +131,19 @@ export function FramePlayer({ at, canOpen }: { at: FramePlace; canOpen: boolean 
           />
         ))}
       </div>
-      <Source view={view} go={go} />
-      <Section
-        title={view.step === 0 ? 'Variables at the call' : `Variables after line ${view.line}`}
-        className="max-h-[32%] shrink-0 border-t"
-      >
-        {view.variables.length === 0 && <Hint>None yet.</Hint>}
-        <ul>
-          {view.variables.map((tree) => (
-            <ValueRow
-              key={tree.name}
-              tree={tree}
-              changed={current && Object.hasOwn(current.changes, tree.name)}
-            />
-          ))}
-        </ul>
-      </Section>
+      <div className="relative flex min-h-0 flex-1 flex-col">
+        <Callers value={[...view.ancestors, view.call]}>
+          <Source view={view} go={go} />
+        </Callers>
+        {loading && (
+          <Fetching
+            isQuiet
+            what="this step"
+            className="absolute inset-x-0 bottom-0 border-t bg-sunken px-3 py-1"
+          />
+        )}
+      </div>
+      <FrameVariables view={view} />
     </div>
   );
 }
@@ -212,21 +208,6 @@ function Heading({
   );
 }
 
-function OpenInPdb({ view: { call, line, visit } }: { view: FrameView }): ReactNode {
-  const client = useClient();
-  const open = (): void => {
-    client.store.setState({ terminal: 'pdb' });
-    client.act('adi', { command: `open ${call.frame}${line ? ` ${line}#${visit}` : ''}` }, 'toast');
-  };
-  return (
-    <Tip text="Runs the program again, and pauses the shared pdb just before this line.">
-      <Button icon={Terminal} busy={useIsBusy('adi')} onClick={open} className="text-xs">
-        Open in pdb
-      </Button>
-    </Tip>
-  );
-}
-
 function Source({ view, go }: { view: FrameView; go: Go }): ReactNode {
   const currentRow = useRef<HTMLLIElement>(null);
   useEffect(() => void currentRow.current?.scrollIntoView({ block: 'nearest' }), [view]);
@@ -237,7 +218,9 @@ function Source({ view, go }: { view: FrameView; go: Go }): ReactNode {
   return (
     <div tabIndex={0} className="min-h-0 flex-1 overflow-y-auto">
       {view.warnings.map((text) => (
-        <Caution key={text}>{text}</Caution>
+        <Caution key={text}>
+          <LinkedText text={text} revision={view.revision} />
+        </Caution>
       ))}
       <ol aria-label="Lines" className="py-1 font-mono text-xs leading-4.5">
         {view.source.map((text, at) => {
@@ -263,7 +246,7 @@ function Source({ view, go }: { view: FrameView; go: Go }): ReactNode {
               >
                 {line}
               </button>
-              <SourceLine text={text.slice(indent)} step={note} />
+              <SourceLine text={text.slice(indent)} step={note} frame={view.call.frame} />
             </li>
           );
         })}

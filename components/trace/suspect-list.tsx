@@ -1,24 +1,26 @@
 import { useEffect, type ReactNode } from 'react';
 import { describeSuspects } from '@/lib/adi/render-analyses';
 import type { Suspects } from '@/lib/adi/results';
-import { useClient } from '../session/context';
+import { useClient, useIsBusy } from '../session/context';
 import { FrameLink, PlaceLink } from '../session/links';
-import { Problem } from '../ui/form';
-import { Waiting } from '../ui/notice';
+import { FetchFailed, Fetching } from './fetching';
 import { heatColour, heatLevel } from './heat';
 import { useRecorded } from './use-recording';
 
 export function SuspectList(): ReactNode {
   const { store } = useClient();
-  const { value: ranking, problem } = useRecorded<Suspects>('suspects');
+  const { value: ranking, problem, retry } = useRecorded<Suspects>('suspects');
+  const isBusy = useIsBusy('adi');
   useEffect(() => void (ranking && store.setState({ heat: ranking })), [store, ranking]);
-  if (problem)
+  if (problem) return <FetchFailed problem={problem} retry={retry} />;
+  // The pane already shows that run's progress, with a way to cancel it.
+  if (!ranking && isBusy)
     return (
-      <div className="p-3">
-        <Problem>{problem}</Problem>
-      </div>
+      <p className="px-3 pt-2 text-xs text-muted">
+        A ranking needs the lines that each test runs, which can take running them all again.
+      </p>
     );
-  if (!ranking) return <Waiting>Ranking the lines…</Waiting>;
+  if (!ranking) return <Fetching what="the ranking" className="justify-center p-6" />;
   return (
     <div tabIndex={0} className="min-h-0 overflow-y-auto">
       <SuspectsView ranking={ranking} />

@@ -3,8 +3,7 @@ import type { Lanes, LaneStep } from '@/lib/adi/views';
 import { plural } from '@/lib/text';
 import { FrameLink } from '../session/links';
 import { Button } from '../ui/button';
-import { Problem } from '../ui/form';
-import { Waiting } from '../ui/notice';
+import { FetchFailed, Fetching } from './fetching';
 import { StepEffects } from './trace-view';
 import { useRecorded } from './use-recording';
 
@@ -39,18 +38,18 @@ export function ThreadLanes(): ReactNode {
 }
 
 function Turns({ from }: { from: number }): ReactNode {
-  const { value: lanes, problem } = useRecorded<Lanes>('threads', { from });
+  const { value: lanes, problem, retry } = useRecorded<Lanes>('threads', { from });
   const [showsMore, setShowsMore] = useState(false);
   if (problem)
     return (
       <li>
-        <Problem>{problem}</Problem>
+        <FetchFailed problem={problem} retry={retry} />
       </li>
     );
   if (!lanes)
     return (
       <li>
-        <Waiting>Reading the threads…</Waiting>
+        <Fetching what="the threads" className="justify-center p-6" />
       </li>
     );
   const count = Math.min(lanes.threads.length, MAX_LANES);
@@ -107,7 +106,10 @@ function Step({ step }: { step: LaneStep }): ReactNode {
       </span>
       <div className="min-w-0 wrap-anywhere">
         <span className="mr-2">{step.source.trim()}</span>
-        <StepEffects step={{ ...step, results: [], moreCalls: undefined, elsewhere: undefined }} />
+        <StepEffects
+          frame={step.frame}
+          step={{ ...step, results: [], moreCalls: undefined, elsewhere: undefined }}
+        />
         {step.unchanged && (
           <span className="inline-block rounded bg-bad/8 px-1 text-bad">
             {step.unchanged.name} stays {step.unchanged.value}

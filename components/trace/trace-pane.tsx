@@ -4,24 +4,32 @@ import {
   Flame,
   ListTree,
   RefreshCw,
+  Search,
   Split,
   SquareFunction,
   type LucideIcon,
 } from 'lucide-react';
-import { useMemo, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
+import { recordCommand } from '@/lib/adi/grammar';
 import { describePlainDifference } from '@/lib/adi/plain-outcome';
+import { describeExtent, describeSize } from '@/lib/adi/render';
 import type { RecordingSummary } from '@/lib/adi/results';
-import { plural } from '@/lib/text';
 import { useCanAct, useClient, useIsBusy, usePage } from '../session/context';
+import { LINK } from '../session/links';
+import { Running } from '../session/running';
 import type { TraceMode } from '../session/store';
 import { Button, IconButton } from '../ui/button';
-import { Waiting } from '../ui/notice';
+import { Guard } from '../ui/guard';
 import { Caution } from '../ui/section';
+import { AnswerBar } from './answer-bar';
+import { useAnswers } from './answers';
 import { CallExplorer } from './call-explorer';
+import { FindPanel } from './find-panel';
 import { FramePlayer } from './frame-player';
 import { SuspectList } from './suspect-list';
 import { ThreadLanes } from './thread-lanes';
 import { RecordingContext } from './use-recording';
+import { ValueMenu } from './value-menu';
 
 export function TracePane(): ReactNode {
   const canAct = useCanAct();
@@ -30,12 +38,13 @@ export function TracePane(): ReactNode {
   );
   const isRecording = useIsBusy('adi');
   if (recording) return <RecordingView key={recording.id} recording={recording} />;
-  if (isRecording) return <Waiting>Recording the run…</Waiting>;
+  if (isRecording) return <Running kinds={['adi']} className="m-2" />;
   return (
     <div className="space-y-3 p-3 leading-relaxed">
       <p className="text-muted">
-        A recording holds every call, line and changed value of one run. You can read it forwards
-        and backwards, without running anything again.
+        A recording lets you read one run forwards and backwards: its calls, their lines, and the
+        values that those changed. Some detail is fetched when you look at it, by running the
+        program again.
       </p>
       {canAct ? (
         <RecordButton look="primary">Record the run</RecordButton>
@@ -46,26 +55,28 @@ export function TracePane(): ReactNode {
   );
 }
 
-function useRecord(): (run?: string) => void {
+type Wanted = Pick<RecordingSummary, 'run' | 'options'>;
+
+function useRecord(): (like?: Wanted) => void {
   const client = useClient();
-  return (run) => {
+  return (like) => {
     client.store.setState({ trace: { mode: 'calls' } });
-    client.act('adi', { command: run ? `record ${run}` : 'record' }, 'toast');
+    client.act('adi', { command: like ? recordCommand(like) : 'record' }, 'toast');
   };
 }
 
 function RecordButton({
   look,
-  run,
+  like,
   children,
 }: {
   look?: 'primary';
-  run?: string;
+  like?: Wanted;
   children: ReactNode;
 }): ReactNode {
   const record = useRecord();
   return (
-    <Button look={look} icon={CircleDot} busy={useIsBusy('adi')} onClick={() => record(run)}>
+    <Button look={look} icon={CircleDot} busy={useIsBusy('adi')} onClick={() => record(like)}>
       {children}
     </Button>
   );
@@ -74,6 +85,7 @@ function RecordButton({
 const MODES: { mode: TraceMode; label: string; icon: LucideIcon }[] = [
   { mode: 'calls', label: 'Calls', icon: ListTree },
   { mode: 'frame', label: 'Frame', icon: SquareFunction },
+  { mode: 'find', label: 'Find', icon: Search },
   { mode: 'suspects', label: 'Suspects', icon: Flame },
   { mode: 'threads', label: 'Threads', icon: Split },
 ];
@@ -83,12 +95,21 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
   const canAct = useCanAct();
   const record = useRecord();
   const isBusy = useIsBusy('adi');
-  const { mode, at } = usePage(({ trace }) => trace);
+  const { mode, at, answer } = usePage(({ trace }) => trace);
   const isStale = usePage(({ state }) => state.revision !== recording.revision);
   const isLatest = usePage(({ state }) => state.recording?.id === recording.id);
-  const caution = usePage(({ state }) => describePlainDifference(recording, state.evaluation));
   const context = useMemo(() => ({ id: recording.id, revision: recording.revision }), [recording]);
-  const modes = MODES.filter((each) => each.mode !== 'threads' || recording.threads > 1);
+  const answers = useAnswers(recording.id);
+  const followed = answers.find(({ event }) => event.step === answer);
+  const isOffered: Partial<Record<TraceMode, boolean>> = {
+    find: canAct || answers.length > 0,
+    threads: recording.threads > 1,
+  };
+  const modes = MODES.filter((each) => isOffered[each.mode] ?? true);
+  // Listing calls can take a second run, which must not hold up an agent while nobody looks.
+  const isLookedAt = usePage(({ sidePane }) => sidePane === 'trace') && mode === 'calls';
+  const [wasLookedAt, setWasLookedAt] = useState(false);
+  if (isLookedAt && !wasLookedAt) setWasLookedAt(true);
 
   return (
     <RecordingContext value={context}>
@@ -104,7 +125,8 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
               store.setState(({ trace }) => ({ trace: { ...trace, mode: each.mode } }))
             }
             className={clsx(
-              'text-xs @max-sm:[&>svg]:hidden',
+              'text-xs',
+              modes.length > 4 ? '@max-lg:px-2 @max-lg:[&>svg]:hidden' : '@max-sm:[&>svg]:hidden',
               each.mode === mode ? 'bg-hover' : 'text-muted',
             )}
           >
@@ -116,7 +138,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
             icon={RefreshCw}
             label="Record again"
             busy={isBusy}
-            onClick={() => record(recording.run)}
+            onClick={() => record(recording)}
             className="ml-auto text-muted"
           />
         )}
@@ -128,7 +150,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
             : 'This is an earlier recording.'}
           {canAct && isStale && (
             <span className="text-ink">
-              <RecordButton run={recording.run}>Record</RecordButton>
+              <RecordButton like={recording}>Record</RecordButton>
             </span>
           )}
           {!isStale && (
@@ -141,19 +163,57 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
           )}
         </div>
       )}
-      {/* It stays mounted, so that what was expanded is still there on the way back from a frame. */}
-      <div tabIndex={0} hidden={mode !== 'calls'} className="min-h-0 flex-1 overflow-y-auto">
-        <p className="px-3 pt-2 text-xs wrap-anywhere text-muted">
-          {recording.outcome} {plural(recording.frames, 'call')}, {plural(recording.steps, 'step')}.
-        </p>
-        {[...recording.warnings, caution].map(
-          (text) => text && <Caution key={text}>{text}</Caution>,
+      <ValueMenu>
+        {/* It stays mounted, so that what was expanded is still there on the way back from a frame. */}
+        <div tabIndex={0} hidden={mode !== 'calls'} className="min-h-0 flex-1 overflow-y-auto">
+          <Summary recording={recording} />
+          {wasLookedAt && <CallExplorer />}
+        </div>
+        {mode === 'frame' && followed && (
+          <Guard key={answer} instead={null}>
+            <AnswerBar answer={followed} />
+          </Guard>
         )}
-        <CallExplorer />
-      </div>
-      {mode === 'frame' && at && <FramePlayer at={at} canOpen={canAct && isLatest && !isStale} />}
-      {mode === 'suspects' && <SuspectList />}
-      {mode === 'threads' && <ThreadLanes />}
+        {mode === 'frame' && at && <FramePlayer at={at} />}
+        {mode === 'find' && <FindPanel answers={answers} />}
+        {mode === 'suspects' && <SuspectList />}
+        {mode === 'threads' && <ThreadLanes />}
+      </ValueMenu>
+      {/* Below, so that nothing moves under the pointer when someone else gives a command. */}
+      {mode !== 'find' && <Running kinds={['adi']} className="m-1.5 shrink-0" />}
     </RecordingContext>
+  );
+}
+
+function Summary({ recording }: { recording: RecordingSummary }): ReactNode {
+  const { run, options, outcome, callsFirst, warnings } = recording;
+  const canAct = useCanAct();
+  const record = useRecord();
+  const caution = usePage(({ state }) => describePlainDifference(recording, state.evaluation));
+  const extent = describeExtent(recording);
+  return (
+    <>
+      <div className="space-y-1 px-3 pt-2 text-xs wrap-anywhere text-muted">
+        <p>
+          {outcome} {describeSize(recording)}.
+          {callsFirst && ' Lines and values are fetched as you look, by running it again.'}
+        </p>
+        {extent && (
+          <p>
+            {extent}{' '}
+            {canAct && (
+              <button
+                type="button"
+                onClick={() => record({ run, options: { ...options, all: true } })}
+                className={LINK}
+              >
+                Record everything
+              </button>
+            )}
+          </p>
+        )}
+      </div>
+      {[...warnings, caution].map((text) => text && <Caution key={text}>{text}</Caution>)}
+    </>
   );
 }

@@ -3,6 +3,8 @@ import { describeFold } from '@/lib/adi/render';
 import type { Trace, TraceStep } from '@/lib/adi/results';
 import { FrameLink } from '../session/links';
 import { CallLine, EndingText, Values } from './call-line';
+import { Value, type Subject } from './value';
+import { Warnings } from './warnings';
 
 /** A Frame Lifetime Trace: each line that ran, with what it changed and called below it. */
 export function TraceView({ trace }: { trace: Trace }): ReactNode {
@@ -45,23 +47,31 @@ export function TraceView({ trace }: { trace: Trace }): ReactNode {
                   {step.line}
                 </FrameLink>
               </span>
-              <SourceLine text={step.source} step={step} />
+              <SourceLine text={step.source} step={step} frame={trace.frame} />
             </li>
           </Fragment>
         ))}
         {foldsAt(trace.steps.length)}
       </ol>
-      {trace.warnings.map((warning) => (
-        <p key={warning} className="border-t px-2.5 py-1.5 font-sans text-warn">
-          {warning}
-        </p>
-      ))}
+      {trace.warnings.length > 0 && (
+        <div className="space-y-1.5 border-t px-2.5 py-1.5">
+          <Warnings warnings={trace.warnings} />
+        </div>
+      )}
     </div>
   );
 }
 
 /** Indented by half, because the pane is narrow; what wraps hangs below the line's own start. */
-export function SourceLine({ text, step }: { text: string; step?: TraceStep }): ReactNode {
+export function SourceLine({
+  text,
+  step,
+  frame,
+}: {
+  text: string;
+  step?: TraceStep;
+  frame: string;
+}): ReactNode {
   const depth = (/^\s*/.exec(text)?.[0] ?? '').replaceAll('\t', '    ').length / 2;
   return (
     <div
@@ -69,20 +79,21 @@ export function SourceLine({ text, step }: { text: string; step?: TraceStep }): 
       className="min-w-0 -indent-[2ch] wrap-anywhere"
     >
       <span className={step ? 'mr-2' : 'text-muted'}>{text.trim()}</span>
-      {step && <StepEffects step={step} />}
+      {step && <StepEffects step={step} frame={frame} />}
     </div>
   );
 }
 
 const CHIP = 'rounded px-1';
 
-export function StepEffects({ step }: { step: TraceStep }): ReactNode {
+export function StepEffects({ step, frame }: { step: TraceStep; frame: string }): ReactNode {
+  const variable = (name: string): Subject['variable'] => ({ frame, name, step: step.number });
   return (
     <span className="inline-flex flex-wrap indent-0 gap-x-1 gap-y-px empty:hidden">
       {step.results.map((result, at) => (
         <span key={at} className={`${CHIP} bg-hover`}>
           <FrameLink frame={step.calls[at] ?? result.label}>{result.label}</FrameLink>{' '}
-          <EndingText ending={result} />
+          <EndingText ending={result} frame={step.calls[at] ?? result.label} />
         </span>
       ))}
       {step.moreCalls && (
@@ -90,21 +101,25 @@ export function StepEffects({ step }: { step: TraceStep }): ReactNode {
       )}
       {Object.entries(step.changes).map(([name, value]) => (
         <span key={name} className={`${CHIP} bg-current-line`}>
-          {name} = {value}
+          {name} = <Value text={value} variable={variable(name)} />
         </span>
       ))}
       {step.deleted && (
         <span className={`${CHIP} bg-current-line`}>deleted {step.deleted.join(', ')}</span>
       )}
       {step.yielded !== undefined && (
-        <span className={`${CHIP} bg-good/10 text-good`}>yielded {step.yielded}</span>
+        <span className={`${CHIP} bg-good/10 text-good`}>
+          yielded <Value text={step.yielded} resultOf={frame} />
+        </span>
       )}
       {step.raised !== undefined && (
-        <span className={`${CHIP} bg-bad/8 text-bad`}>raised {step.raised}</span>
+        <span className={`${CHIP} bg-bad/8 text-bad`}>
+          raised <Value text={step.raised} resultOf={frame} />
+        </span>
       )}
       {Object.entries(step.elsewhere ?? {}).map(([name, value]) => (
         <span key={name} className={`${CHIP} border border-dashed text-muted`}>
-          meanwhile {name} = {value}
+          meanwhile {name} = <Value text={value} variable={variable(name)} isFromOutside />
         </span>
       ))}
     </span>

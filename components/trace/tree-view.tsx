@@ -3,11 +3,13 @@ import { describeFoldedCalls } from '@/lib/adi/render';
 import type { CallTree } from '@/lib/adi/results';
 import { plural } from '@/lib/text';
 import { CallLine } from './call-line';
+import { Warnings } from './warnings';
 
 export function TreeView({ tree }: { tree: CallTree }): ReactNode {
   return (
     <div className="px-2.5 py-1.5 font-mono text-xs leading-4.5">
       <Nodes nodes={tree.roots} />
+      <Warnings warnings={tree.warnings} />
     </div>
   );
 }

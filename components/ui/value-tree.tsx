@@ -1,6 +1,6 @@
 import clsx from 'clsx';
-import { ChevronRight } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { ChevronRight, Ellipsis } from 'lucide-react';
+import { useState, type ReactNode, type SyntheticEvent } from 'react';
 import type { ValueTree } from '@/lib/values/tree';
 
 interface ValueRowProps {
@@ -8,15 +8,22 @@ interface ValueRowProps {
   /** It differs from the stop or step before. */
   changed?: boolean;
   action?: ReactNode;
+  /** Gives every row a menu. `rows` leads from this one down to the one that was chosen. */
+  onMenu?(event: SyntheticEvent<HTMLElement>, rows: ValueTree[]): void;
 }
 
-export function ValueRow({
-  tree: { name, text, children, failed },
-  changed,
-  action,
-}: ValueRowProps): ReactNode {
+export function ValueRow({ tree, changed, action, onMenu }: ValueRowProps): ReactNode {
+  const { name, text, children, failed } = tree;
   const [open, setOpen] = useState(false);
   const canOpen = children !== undefined || text.length + name.length > 24;
+  // A row with no name only counts what is left out.
+  const openMenu =
+    onMenu && name
+      ? (event: SyntheticEvent<HTMLElement>): void => {
+          event.preventDefault();
+          onMenu(event, [tree]);
+        }
+      : undefined;
   const label = (
     <span className={clsx('min-w-0', open && !children ? 'wrap-anywhere' : 'truncate')}>
       {name && (
@@ -26,7 +33,9 @@ export function ValueRow({
         </>
       )}
       <span
+        data-value
         className={clsx(
+          'select-text',
           failed && 'text-bad',
           !name && 'text-muted',
           changed && 'rounded-sm bg-current-line',
@@ -39,7 +48,7 @@ export function ValueRow({
   const row = 'flex min-w-0 flex-1 items-start py-0.5 pr-2 pl-1 text-left';
   return (
     <li className="font-mono text-xs leading-4.5">
-      <div className="group flex items-center hover:bg-hover">
+      <div onContextMenu={openMenu} className="group flex items-center hover:bg-hover">
         {canOpen ? (
           <button
             type="button"
@@ -63,11 +72,27 @@ export function ValueRow({
           <div className={clsx(row, 'pl-4.5')}>{label}</div>
         )}
         {action}
+        {openMenu && (
+          <button
+            type="button"
+            aria-haspopup="menu"
+            aria-label={`Menu for ${name}`}
+            title="Find where this was born, or see its history"
+            onClick={openMenu}
+            className="mr-1 grid h-5 w-6 shrink-0 place-items-center self-start rounded text-muted opacity-0 group-focus-within:opacity-100 group-hover:opacity-100 hover:text-ink pointer-coarse:opacity-100"
+          >
+            <Ellipsis size={14} aria-hidden />
+          </button>
+        )}
       </div>
       {open && children && (
         <ul className="ml-[11px] border-l">
           {children.map((child, at) => (
-            <ValueRow key={at} tree={child} />
+            <ValueRow
+              key={at}
+              tree={child}
+              onMenu={onMenu && ((event, rows) => onMenu(event, [tree, ...rows]))}
+            />
           ))}
         </ul>
       )}
