@@ -1,3 +1,4 @@
+import { pathToFileURL } from 'node:url';
 import { py } from '../server/testing/environment';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
@@ -131,11 +132,187 @@ test('the bridge: from a recorded line to a live pdb, and from a pdb stop back t
 
 test('the bridge says when the live run went differently', async ({ server, visit }) => {
   const { ada, pane } = await record(server, visit, {
-    'main.py': 'import time\ndef stamp(now):\n    return now\nstamp(time.time_ns())\n',
+    'main.py': 'import secrets\ndef stamp(now):\n    return now\nstamp(secrets.randbits(60))\n',
   });
   await pane.getByRole('button', { name: 'stamp#1', exact: true }).click();
   await ada.button('Open in pdb').click();
   await expect(ada.terminal()).toContainText('This second run went differently');
+});
+
+const SHOP = py`
+  import functools
+
+  def logged(function):
+      @functools.wraps(function)
+      def wrapper(*args):
+          return function(*args)
+      return wrapper
+
+  @logged
+  def discount(price):
+      cut = price - 100
+      return cut
+
+  def add(order, name, price):
+      order["prices"][name] = discount(price) if price == 30 else price
+
+  def describe(prices):
+      return f"lowest {min(prices.values())} today"
+
+  def main():
+      cart = {"prices": {}}
+      for name, price in [("tea", 20), ("jam", 30), ("oil", 40)]:
+          add(cart, name, price)
+      return describe(cart["prices"])
+
+  main()
+`;
+
+test('a right click finds where a value was born, and the answer leads to the line and to pdb', async ({
+  server,
+  visit,
+}) => {
+  const { session, ada, pane, line } = await record(server, visit, { 'main.py': SHOP });
+  const { page } = ada;
+  const answer = pane.getByRole('region', { name: 'Answer' });
+  const find = page.getByRole('menuitem', { name: 'Find where this was born' });
+  await ada.button('Calls inside main#1').click();
+  await ada.button('Calls inside add#2').click();
+  await expect(pane).toContainText('discount#1(price=30) → -70 via wrapper#1');
+
+  // Only the selected part of the value is looked for, and outside the call that was given it.
+  const prices = pane.getByRole('button', { name: /^prices = / });
+  const { x, y, width, height } = await prices.evaluate((element) => {
+    const text = element.firstChild;
+    const start = text.data.indexOf('-70');
+    element.scrollIntoView();
+    getSelection().setBaseAndExtent(text, start, text, start + 3);
+    return getSelection().getRangeAt(0).getBoundingClientRect().toJSON();
+  });
+  await page.mouse.click(x + width / 2, y + height / 2, { button: 'right' });
+  await expect(find).toHaveText('Find where this was born -70');
+  await expectAccessible(page);
+  await find.click();
+  await expect(answer).toContainText(/It first shows in discount#1, line 11.*cut = price - 100/);
+  await expect(answer).toContainText('Searched inside main#1');
+  await expectAccessible(page);
+
+  await answer.getByRole('button', { name: 'discount#1, line 11' }).click();
+  await expect(line).toContainText('cut = price - 100');
+  await ada.button('Previous place in the answer').click();
+  await expect(line).toContainText('return function(*args)');
+  await ada.button('Back to Origin of -70').click();
+  await ada.button('Open in pdb').click();
+  await expect(ada.currentLine).toContainText('cut = price - 100');
+
+  await page.reload();
+  const viewer = await visit(session.links.viewUrl, { name: 'Vic' });
+  for (const person of [ada, viewer]) {
+    await person.tab('Trace').click();
+    await person.button('Find').click();
+    await expect(person.page.getByRole('region', { name: 'Answer' })).toContainText('cut = -70');
+  }
+  await expect(viewer.button('Open in pdb')).toHaveCount(0);
+  await expect(viewer.page.getByRole('search')).toHaveCount(0);
+  await expect(viewer.button('Result -70')).toHaveCount(0);
+
+  await pane.getByLabel('Value to find').fill('nowhere');
+  await page.keyboard.press('Enter');
+  await expect(answer).toContainText('No recorded line makes a value that shows nowhere.');
+
+  const replay = test.info().outputPath('replay.html');
+  await (await ada.export(/replay/i)).saveAs(replay);
+  const reader = await visit(pathToFileURL(replay).href);
+  await reader.slider.press('End');
+  await reader.tab('Agent').click();
+  await expect(reader.feed).toContainText('It first shows in discount#1, line 11');
+});
+
+test('a row of Variables has its history, the menu works by keys, and a stale recording says why not', async ({
+  server,
+  visit,
+}) => {
+  const { ada, pane, line } = await record(server, visit, { 'main.py': SHOP });
+  const { page } = ada;
+  const changes = pane.getByRole('list', { name: 'Changes' });
+  const history = page.getByRole('menuitem', { name: 'Show its history' });
+  await pane.getByRole('button', { name: 'main#1', exact: true }).click();
+  await pane
+    .getByRole('region', { name: /Variables after/ })
+    .getByRole('button', { name: /^cart/ })
+    .click();
+  await pane.getByRole('button', { name: /^'prices'/ }).click({ button: 'right' });
+  await expect(history).toContainText("cart['prices']");
+  await history.click();
+  await expect(changes).toContainText(/add#1, line 15.*add#2, line 15.*'jam': -70.*add#3, line 15/);
+  await changes
+    .getByRole('listitem')
+    .filter({ hasText: 'add#2' })
+    .getByRole('button', { name: 'Open in pdb' })
+    .click();
+  await expect(ada.variables).toContainText("name = 'jam'");
+  await changes.getByRole('button', { name: 'add#2, line 15' }).click();
+  await expect(line).toContainText('wrapper#1 → -70');
+
+  const name = ada.button("name = 'jam'").and(pane.locator('[aria-haspopup]'));
+  await name.press('Enter');
+  await expect(page.getByRole('menu')).toBeVisible();
+  await page.keyboard.press('End');
+  await expect(page.getByRole('menuitem', { name: 'Copy' })).toBeFocused();
+  await page.keyboard.press('Enter');
+  await expect(name).toBeFocused();
+  expect(await ada.pasted()).toBe("'jam'");
+
+  await ada.tab('Trace').click();
+  await ada.code.click();
+  await page.keyboard.type(' ');
+  await page.keyboard.press('ControlOrMeta+s');
+  await expect(pane).toContainText('The files have changed since this recording.');
+  await name.click();
+  await expect(history).toBeDisabled();
+  await expect(page.getByRole('menu')).toContainText('Record again to search the run.');
+});
+
+const MANY_CALLS = py`
+  def double(n):
+      return 2 * n
+  def share(n, among):
+      return n / among
+  def finish(n):
+      share(n, 0)
+  for n in range(300_000):
+      double(n)
+  finish(n)
+`;
+
+test('a large run says how it is read, jumps among its calls, and retries a failed fetch', async ({
+  server,
+  visit,
+}) => {
+  const { session, ada, pane } = await record(server, visit, { 'main.py': MANY_CALLS });
+  await expect(pane).toContainText('Lines and values are fetched as you look');
+  await expect(pane).toContainText(
+    /failing path: finish#1\(n=299999\).*share#1\(n=299999, among=0\)/,
+  );
+  await pane.getByLabel('Go to the call with this number').fill('200001');
+  await ada.page.keyboard.press('Enter');
+  await expect(pane).toContainText('double#200001(n=200000) → 400000');
+
+  const held = new Promise((resolve) => ada.page.route('**/frame?*', resolve, { times: 1 }));
+  await ada.button('double#200001').click();
+  await expect(pane.getByRole('status')).toHaveText('Running the program again for this call…');
+  await (await held).abort();
+  await ada.button('Try again').click();
+  await expect(pane.getByRole('list', { name: 'Lines' })).toContainText('return 2 * n');
+
+  await ada.button('Calls').click();
+  await ada.button('Record everything').click();
+  await expect(ada.button('Record everything')).toHaveCount(0);
+  await expect(pane).toContainText('share#1(n=299999, among=0)');
+  await ada.button('Record again').click();
+  const options = async () =>
+    (await session.events('recorded')).map(({ recording }) => recording.options);
+  await expect.poll(options).toEqual([undefined, { all: true }, { all: true }]);
 });
 
 const RACE = py`

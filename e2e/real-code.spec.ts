@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { readProject } from '../server/uploads/folder';
+import { expect, test as base } from './fixtures';
+import { ProductionServer } from './production-server';
+
+const PROJECTS = process.env.SIDESTEP_TEST_PROJECTS;
+const SOURCE = 'sympy/functions/elementary/hyperbolic.py';
+const TESTS = 'sympy/functions/elementary/tests/test_hyperbolic.py';
+// The derivative of coth.
+const RIGHT = 'return -1/sinh(self.args[0])**2';
+const WRONG = 'return -1/cosh(self.args[0])**2';
+
+const test = base.extend({
+  server: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const flags = ['--sandbox', 'process', '--python', join(PROJECTS, 'python')];
+      const server = await new ProductionServer(flags).start();
+      await use(server);
+      await server.dispose();
+    },
+    { scope: 'worker' },
+  ],
+});
+
+test.skip(!PROJECTS, 'SIDESTEP_TEST_PROJECTS names no folder of real projects.');
+
+async function sympyWithBug() {
+  const { files } = await readProject(join(PROJECTS, 'sympy'));
+  const needed = [...files].filter(
+    ([path]) => path === TESTS || /^sympy\/(?!.*\/tests\/).*\.py$/.test(path),
+  );
+  const texts = Object.fromEntries(needed.map(([path, content]) => [path, content.toString()]));
+  expect(texts[SOURCE].split(RIGHT)).toHaveLength(2);
+  return { ...texts, [SOURCE]: texts[SOURCE].replace(RIGHT, WRONG) };
+}
+
+test('in SymPy, a failing test leads to the line that made the wrong value, and into pdb', async ({
+  server,
+  visit,
+}) => {
+  const session = await server.host.program(await sympyWithBug(), {
+    run: `python -m pytest ${TESTS} -k "test_derivs or test_sinh_expansion"`,
+  });
+  const ada = await visit(session.links.url, { name: 'Ada' });
+  const pane = ada.page.getByRole('tabpanel', { name: 'Trace' });
+  await ada.button('Trace this test').click();
+  await expect(pane).toContainText(/the recording holds only the test \S*test_derivs/);
+  await expect(pane).toContainText(
+    /On the failing path: test_derivs#1.*diff#1\(self=coth\(x\).*→ -1\/cosh\(x\)\*\*2/,
+  );
+
+  await ada.button('Result -1/cosh(x)**2').first().click({ button: 'right' });
+  await ada.page.getByRole('menuitem', { name: 'Find where this was born' }).click();
+  const answer = pane.getByRole('region', { name: 'Answer' });
+  // The chain goes on from the faulty call, into the constructors that build its result.
+  await expect(answer).toContainText('fdiff#1(self=coth(x), argindex=1) → -1/cosh(x)**2');
+  await answer.getByRole('button', { name: 'fdiff#1', exact: true }).click();
+  await expect(
+    pane.getByRole('list', { name: 'Lines' }).locator('[aria-current=true]'),
+  ).toContainText(WRONG);
+
+  await ada.button('Open in pdb').click();
+  await expect(ada.currentLine).toContainText(WRONG);
+  const live = ada.page.getByRole('region', { name: 'Variables', exact: true });
+  await expect(live).toContainText('self = coth(x)');
+});
