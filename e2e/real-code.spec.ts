@@ -1,9 +1,9 @@
 import { join } from 'node:path';
+import { PROJECTS } from '../server/testing/projects';
 import { readProject } from '../server/uploads/folder';
 import { expect, test as base } from './fixtures';
 import { ProductionServer } from './production-server';
 
-const PROJECTS = process.env.SIDESTEP_TEST_PROJECTS;
 const SOURCE = 'sympy/functions/elementary/hyperbolic.py';
 const TESTS = 'sympy/functions/elementary/tests/test_hyperbolic.py';
 // The derivative of coth.
@@ -53,15 +53,15 @@ test('in SymPy, a failing test leads to the line that made the wrong value, and 
   await ada.button('Result -1/cosh(x)**2').first().click({ button: 'right' });
   await ada.page.getByRole('menuitem', { name: 'Find where this was born' }).click();
   const answer = pane.getByRole('region', { name: 'Answer' });
-  // The chain goes on from the faulty call, into the constructors that build its result.
   await expect(answer).toContainText('fdiff#1(self=coth(x), argindex=1) → -1/cosh(x)**2');
-  await answer.getByRole('button', { name: 'fdiff#1', exact: true }).click();
-  await expect(
-    pane.getByRole('list', { name: 'Lines' }).locator('[aria-current=true]'),
-  ).toContainText(WRONG);
+  const written = answer.getByRole('group', { name: 'It is written in' });
+  await expect(written).toContainText(WRONG);
 
-  await ada.button('Open in pdb').click();
+  await written.getByRole('button', { name: /in pdb/ }).click();
   await expect(ada.currentLine).toContainText(WRONG);
+  await expect
+    .poll(async () => (await session.events('action')).at(-1).data)
+    .toMatchObject({ state: 'paused', diverged: false });
   const live = ada.page.getByRole('region', { name: 'Variables', exact: true });
   await expect(live).toContainText('self = coth(x)');
 });

@@ -1,3 +1,4 @@
+import clsx from 'clsx';
 import { useContext, type ReactNode } from 'react';
 import { describeWhen } from '@/lib/adi/render-analyses';
 import type { Change, Found, History, Spot } from '@/lib/adi/results';
@@ -20,14 +21,14 @@ export function placeOf({ frame, step, line }: Partial<Spot> & { frame: string }
 }
 
 /** Each call at the line that leads on to the next, and last the origin. */
-export function chainPlaces({ chain, origin }: Found): FramePlace[] {
-  return chain.map(({ frame }, at) =>
-    frame === origin?.frame ? placeOf(origin) : { frame, callee: chain[at + 1]?.frame },
+export function chainPlaces({ chain }: Found): FramePlace[] {
+  return chain.map(({ frame, line, step }, at) =>
+    line ? placeOf({ frame, line, step }) : { frame, callee: chain[at + 1]?.frame },
   );
 }
 
 export function FoundView({ found }: { found: Found }): ReactNode {
-  const { chain, origin, warnings } = found;
+  const { chain, origin, expression, warnings } = found;
   const revision = useContext(RecordingContext)?.revision;
   const places = chainPlaces(found);
   if (!origin)
@@ -42,21 +43,14 @@ export function FoundView({ found }: { found: Found }): ReactNode {
     );
   return (
     <div className={BOX}>
-      <div className="space-y-1 rounded-md border border-accent/40 bg-accent/5 px-2 py-1.5">
-        <div className="flex items-center justify-between gap-2">
-          <p>
-            <span className="font-sans text-muted">It first shows in </span>
-            <SpotLink spot={origin} />
-          </p>
-          <OpenSpotInPdb spot={origin} />
-        </div>
-        <p>
-          {origin.source} <span className={EFFECT}>{origin.effect}</span>
-        </p>
-        <p>
-          <PlaceLink path={origin.file} line={origin.line} revision={revision} />
-        </p>
-      </div>
+      {expression && (
+        <Birthplace spot={expression} isMain>
+          It is written in
+        </Birthplace>
+      )}
+      <Birthplace spot={origin} isMain={!expression}>
+        {expression ? 'It is put together in' : 'It first shows in'}
+      </Birthplace>
       <Label>The calls that lead there, outermost first</Label>
       <ol aria-label="Calls that lead there" className="space-y-1 border-l pl-2">
         {chain.map((call, at) => (
@@ -68,6 +62,42 @@ export function FoundView({ found }: { found: Found }): ReactNode {
         ))}
       </ol>
       <Warnings warnings={warnings} />
+    </div>
+  );
+}
+
+function Birthplace({
+  spot,
+  isMain,
+  children,
+}: {
+  spot: NonNullable<Found['origin']>;
+  isMain: boolean;
+  children: string;
+}): ReactNode {
+  const revision = useContext(RecordingContext)?.revision;
+  return (
+    <div
+      role="group"
+      aria-label={children}
+      className={clsx(
+        'space-y-1 rounded-md border px-2 py-1.5',
+        isMain && 'border-accent/40 bg-accent/5',
+      )}
+    >
+      <div className="flex items-center justify-between gap-2">
+        <p>
+          <span className="font-sans text-muted">{children} </span>
+          <SpotLink spot={spot} />
+        </p>
+        <OpenSpotInPdb spot={spot} isCompact={!isMain} />
+      </div>
+      <p>
+        {spot.source} <span className={EFFECT}>{spot.effect}</span>
+      </p>
+      <p>
+        <PlaceLink path={spot.file} line={spot.line} revision={revision} />
+      </p>
     </div>
   );
 }

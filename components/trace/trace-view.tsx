@@ -1,6 +1,7 @@
 import { Fragment, type ReactNode } from 'react';
 import { describeFold } from '@/lib/adi/render';
 import type { Trace, TraceStep } from '@/lib/adi/results';
+import { plural } from '@/lib/text';
 import { FrameLink } from '../session/links';
 import { CallLine, EndingText, Values } from './call-line';
 import { Value, type Subject } from './value';
@@ -92,12 +93,21 @@ export function StepEffects({ step, frame }: { step: TraceStep; frame: string })
     <span className="inline-flex flex-wrap indent-0 gap-x-1 gap-y-px empty:hidden">
       {step.results.map((result, at) => (
         <span key={at} className={`${CHIP} bg-hover`}>
-          <FrameLink frame={step.calls[at] ?? result.label}>{result.label}</FrameLink>{' '}
-          <EndingText ending={result} frame={step.calls[at] ?? result.label} />
+          <FrameLink frame={result.frame ?? step.calls[at] ?? result.label}>
+            {result.label}
+          </FrameLink>{' '}
+          {result.wraps && (
+            <>
+              (<FrameLink frame={result.wraps} />){' '}
+            </>
+          )}
+          <EndingText ending={result} frame={result.frame ?? step.calls[at] ?? result.label} />
         </span>
       ))}
       {step.moreCalls && (
-        <span className={`${CHIP} font-sans text-muted`}>and {step.moreCalls} more calls</span>
+        <span className={`${CHIP} font-sans text-muted`}>
+          and {plural(step.moreCalls, 'more call')}
+        </span>
       )}
       {Object.entries(step.changes).map(([name, value]) => (
         <span key={name} className={`${CHIP} bg-current-line`}>

@@ -128,9 +128,11 @@ export const ADI_COMMANDS: Record<AdiCommand['name'], Syntax> = {
     usage: 'find TEXT [--in FRAME]',
     does: 'Where a wrong value was born: down the calls whose result shows TEXT and whose arguments do not.',
     parse(rest) {
-      const [given = '', frame] = match(String.raw`(.+?)(?:\s+--in[= ]\s*${FRAME})?`, rest);
-      const text = given.replace(/^(["`])(.+)\1$/s, '$2');
-      return text && !/(^|\s)--in\b/.test(given) ? { name: 'find', text, frame } : undefined;
+      const within = String.raw`(?:\s+--in[= ]\s*${FRAME})?`;
+      const [, quoted, inQuoted] = match(String.raw`(["\x60])(.+)\1${within}`, rest);
+      if (quoted) return { name: 'find', text: quoted, frame: inQuoted };
+      const [text, frame] = match(`(.+?)${within}`, rest);
+      return text && !/(^|\s)--in\b/.test(text) ? { name: 'find', text, frame } : undefined;
     },
   },
   history: {

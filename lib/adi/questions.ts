@@ -42,8 +42,7 @@ export function birthplaceAmong(calls: Caller[], text: string): string | undefin
 }
 
 export function findCommand(text: string, frame?: string): string {
-  // The grammar has no way to quote its own option.
-  return `find "${longest(text.split(/\s--in\b/))}"${frame ? ` --in ${frame}` : ''}`;
+  return `find "${text}"${frame ? ` --in ${frame}` : ''}`;
 }
 
 export function historyCommand(frame: string, name: string, step: number): string {

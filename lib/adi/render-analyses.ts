@@ -6,6 +6,7 @@ import type {
   Change,
   Found,
   History,
+  Spot,
   Suspects,
   TraceStep,
   ValueDifference,
@@ -83,9 +84,15 @@ export function renderDiff({ calls, inputs, value, path, sameSteps, warnings }: 
   ].join('\n');
 }
 
-export function renderFound({ wanted, chain, origin, warnings }: Found): string {
+function describeSpot({ label, file, line, source }: Spot): string {
+  return `${label}, ${file}:${line}: ${shorten(source, SOURCE_CHARS)}`;
+}
+
+export function renderFound({ wanted, chain, origin, expression, warnings }: Found): string {
   if (!origin) return warnings.join('\n');
-  const calls = chain.map((call) => shorten(renderCall(call), CALL_CHARS));
+  const calls = chain.map(
+    (call) => shorten(renderCall(call), CALL_CHARS) + (call.line ? `, at line ${call.line}` : ''),
+  );
   const room = Math.floor((MAX_TEXT_CHARS - 1200) / CALL_CHARS);
   const isLong = calls.length > room && calls.join('\n').length > MAX_TEXT_CHARS - 1200;
   const listed = isLong
@@ -98,7 +105,10 @@ export function renderFound({ wanted, chain, origin, warnings }: Found): string 
   return [
     `${shorten(wanted, 100)} comes out of these calls, outermost first:`,
     ...listed,
-    `It first shows in ${origin.label}, ${origin.file}:${origin.line}: ${shorten(origin.source, SOURCE_CHARS)}  # ${origin.effect}`,
+    `It first shows in ${describeSpot(origin)}  # ${origin.effect}`,
+    ...(expression
+      ? [`That only puts together the expression in ${describeSpot(expression)}`]
+      : []),
     ...warnings,
   ].join('\n');
 }
@@ -111,8 +121,8 @@ export function describeWhen({ when, frame }: Change): string {
 }
 
 export function renderChange(change: Change): string {
-  const { label, file, line, source = '', value } = change;
-  const place = label && `${label}, ${file}:${line}: ${shorten(source, SOURCE_CHARS)}`;
+  const { label, value } = change;
+  const place = label && describeSpot(change as Spot);
   return `${[describeWhen(change), place].filter(Boolean).join(' ')}  # ${value}`;
 }
 
@@ -129,7 +139,7 @@ export function renderHistory({
   const gap =
     count > next ? [`… ${plural(count - next, 'change')} left out: ${command} --from ${next}`] : [];
   return [
-    `${name} changes ${plural(count, 'time')}, oldest first:`,
+    `${plural(count, 'change')} to ${name}, oldest first:`,
     ...changes.map(renderChange),
     ...gap,
     ...(last ? [renderChange(last)] : []),

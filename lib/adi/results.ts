@@ -174,10 +174,12 @@ export interface Spot {
 export interface Found {
   /** What was looked for. */
   wanted: string;
-  /** Outermost first: the calls that lead to the line. */
-  chain: Call[];
+  /** Outermost first: the calls that lead to the line, each with the line that leads on. */
+  chain: (Call & Partial<Pick<Spot, 'line' | 'step'>>)[];
   /** `effect` is what the line did, such as `total = 55` or `returned 55`. */
   origin?: Spot & { effect: string };
+  /** The line that wrote it as an expression, if below that only operators and constructors follow. */
+  expression?: Spot & { effect: string };
   warnings: string[];
 }
 

@@ -18,10 +18,8 @@ class CallNumbers:
         number = self._counts[function.key] = self._counts.get(function.key, 0) + 1
         return number
 
-    def count(self, frame: FrameType, function: Function) -> int:
-        number = self.next(function)
+    def name(self, frame: FrameType, function: Function, number: int) -> None:
         self._numbers[id(frame)] = function, number
-        return number
 
     def forget(self, frame: FrameType) -> None:
         self._numbers.pop(id(frame), None)

@@ -19,7 +19,7 @@ _PREFIX = "outside-"
 
 
 def watch(spool: str) -> None:
-    """Wraps `open`. An audit hook would see more, but runs for each `id()` of the recorder's too."""
+    """Wraps `open`. An audit hook would see more, but also runs for the recorder's every `id()`."""
     ours = (os.path.dirname(spool) + os.sep, "/dev/", "/proc/")
     seen: set[str] = set()
 

@@ -1,10 +1,10 @@
 import { MAX_TEXT_CHARS, renderTree } from '@/lib/adi/render';
-import type { Call, CallNode, CallTree } from '@/lib/adi/results';
+import type { CallNode, CallTree } from '@/lib/adi/results';
 import { hasFailed } from '@/lib/test-results';
-import { describeCall, isFailing } from './calls';
+import { describeCall, describeUnwrapped, isFailing } from './calls';
 import { describeDivergence } from './divergence';
 import type { Recording } from './recording';
-import { Siblings, wrappersOf, type Choice } from './siblings';
+import { Siblings, type Choice } from './siblings';
 
 const DEFAULT_DEPTH = 3;
 /** Unless a depth is asked for, the failing path goes this much deeper than the rest. */
@@ -122,22 +122,11 @@ class TreeBuilder {
 
   private node(outer: number, level: number, isOpen: boolean): CallNode {
     const { recording, detail } = this;
-    const { index, names, details } = recording;
-    const describe = (frame: number): Call => describeCall(recording, frame, detail.valueChars);
-    const via: string[] = [];
-    let [frame, call] = [outer, describe(outer)];
-    for (const inner of level > 0 || this.foldsRoots ? wrappersOf(index, outer).slice(1) : []) {
-      const wrapped = describe(inner);
-      // A wrapper that changes the result may be the bug.
-      if (
-        !call.unread &&
-        !wrapped.unread &&
-        (wrapped.returned !== call.returned || wrapped.raised !== call.raised)
-      )
-        break;
-      via.push(names.label(frame));
-      [frame, call] = [inner, wrapped];
-    }
+    const { index, details } = recording;
+    const { frame, call } =
+      level > 0 || this.foldsRoots
+        ? describeUnwrapped(recording, outer, detail.valueChars)
+        : { frame: outer, call: describeCall(recording, outer, detail.valueChars) };
     if (level === 0 && call.raised)
       call.raised = describeCall(recording, frame, FAILURE_CHARS).raised;
     this.unread += Number(call.unread === true && !details.isSettled(frame));
@@ -156,6 +145,6 @@ class TreeBuilder {
         ? [lastOdd]
         : [];
     const children = this.nodes(calls, chosen, level + 1);
-    return { ...call, callCount: calls.frames.length, ...(via.length > 0 && { via }), children };
+    return { ...call, callCount: calls.frames.length, children };
   }
 }

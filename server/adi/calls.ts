@@ -3,6 +3,7 @@ import { hasFailed } from '@/lib/test-results';
 import type { Detail } from './excerpt';
 import { AWAITED, Tag } from './journal';
 import type { Recording } from './recording';
+import { wrappersOf } from './siblings';
 import type { TraceIndex } from './trace-index';
 import { NO_VALUE } from './values';
 
@@ -95,4 +96,24 @@ export function describeCall(
     ...(yields.length > 0 && { yielded: { values: shownYields, count: yields.length } }),
     ...(facts.difference && { diverged: true }),
   };
+}
+
+/** A call, or the one that it only passes on to as a decorator's wrapper. */
+export function describeUnwrapped(
+  recording: Recording,
+  outer: number,
+  room: number,
+): { frame: number; call: Call & { via?: string[] } } {
+  const via: string[] = [];
+  let [frame, call] = [outer, describeCall(recording, outer, room)];
+  const { thread } = call;
+  for (const inner of wrappersOf(recording.index, outer).slice(1)) {
+    const wrapped = describeCall(recording, inner, room);
+    // A wrapper that changes the result may be the bug.
+    const differs = wrapped.returned !== call.returned || wrapped.raised !== call.raised;
+    if (differs && !call.unread && !wrapped.unread) break;
+    via.push(call.label);
+    [frame, call] = [inner, wrapped];
+  }
+  return { frame, call: via.length ? { ...call, thread, via } : call };
 }

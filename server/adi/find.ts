@@ -1,5 +1,6 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import type { Found } from '@/lib/adi/results';
+import { describeEnding } from '@/lib/adi/render';
+import type { Found, Spot } from '@/lib/adi/results';
 import { formatCount, literalPattern, shorten } from '@/lib/text';
 import { show } from '@/lib/values/show';
 import { defaultRoots } from './call-tree';
@@ -20,12 +21,18 @@ const MAX_TRIED_ROOTS = 4;
 const MAX_TRIED_CALLEES = 4;
 const MAX_OTHERS = 3;
 const STEPS_PER_SLICE = 5000;
+const OPERATOR =
+  /\.__(new|init|neg|pos|abs|invert|[ri]?(add|sub|mul|matmul|truediv|floordiv|mod|pow|and|or|xor))__$/;
+/** An operator, a constructor and a helper of that. */
+const MAX_ASSEMBLING_CALLS = 4;
 
 /** Where in a frame the text shows: it comes out of `callee`, or the step itself makes it. */
 type Sign = { step: number } & ({ callee: number } | { effect: string; mayBeCallees?: boolean });
 
 interface Trail {
   frames: number[];
+  /** By frame, where it leads on to the next. */
+  spots: Map<number, Spot>;
   steps: FrameSteps;
   step: number;
   effect: string;
@@ -48,14 +55,33 @@ export async function findOrigin(reader: Reader, wanted: string, within?: number
   if (!trail)
     return { wanted, chain: [], warnings: [search.describeMiss(within), ...search.warnings] };
 
-  const { frames, steps, step, effect } = trail;
-  const chain = await reader.complete(() =>
-    frames.map((frame) => describeCall(recording, frame, CALL_CHARS)),
+  const { spots, steps, step, effect } = trail;
+  const { index } = recording;
+  // A wrapper in the middle adds nothing: what it gives came out of the next call.
+  const frames = trail.frames.filter(
+    (frame, at, all) => at === 0 || at === all.length - 1 || !index.functionOf(frame).wraps,
   );
+  const chain = await reader.complete(() =>
+    frames.map((frame) => ({
+      ...describeCall(recording, frame, CALL_CHARS),
+      line: spots.get(frame)?.line,
+      step: spots.get(frame)?.step,
+    })),
+  );
+  const isOperator = (frame?: number): boolean =>
+    frame !== undefined && OPERATOR.test(index.functionOf(frame).name);
+  const writer = frames.findLastIndex(
+    (frame, at) => !isOperator(frame) && isOperator(frames[at + 1]),
+  );
+  const written =
+    writer > 0 && frames.length - writer <= MAX_ASSEMBLING_CALLS + 1
+      ? spots.get(frames[writer] ?? -1)
+      : undefined;
   return {
     wanted,
     chain,
     origin: { ...steps.spotAt(step), effect },
+    expression: written && { ...written, effect: describeEnding(chain[writer + 1] ?? {}) },
     warnings: [...search.hintsFor(trail), ...search.warnings],
   };
 }
@@ -112,10 +138,11 @@ class Search {
     for (const callee of frames.length < MAX_DEPTH ? candidates : []) {
       const inner =
         callee >= 0 && !frames.includes(callee) && (await this.descend([...frames, callee]));
-      if (inner) return inner;
+      if (inner) return { ...inner, spots: inner.spots.set(frame, steps.spotAt(sign.step)) };
     }
     return {
       frames,
+      spots: new Map([[frame, steps.spotAt(sign.step)]]),
       steps,
       step: sign.step,
       effect: 'effect' in sign ? sign.effect : `from ${recording.names.label(sign.callee)}`,

@@ -77,7 +77,7 @@ export class FrameSteps {
       );
     if (!reachesEnd)
       this.warnings.push(
-        `The budget for lines ran out after ${plural(this.count, 'step')}, before ${this.label} ended.`,
+        `The budget for lines ran out after ${plural(this.count, 'step')}, before ${this.label} ended. Steps and turns are counted up to there.`,
       );
     if (this.trimmed.length) {
       this.warnings.push(

@@ -22,9 +22,8 @@ const TYPES: Record<string, string[]> = {
   'frozenset({': ['frozenset'],
 };
 
-/** Entry 0 is the value as it was first seen. There may be more changes than were kept. */
+/** Entry 0 is the value as it was first seen. */
 interface Changes {
-  kept: number;
   count: number;
   at(number: number): Promise<Change>;
   warnings: string[];
@@ -77,20 +76,20 @@ export async function historyOf(
     isPlain && !links.length && !isGlobal
       ? ownChanges(steps, variable)
       : await watch(reader, steps, subject, value);
-  const { count, kept, warnings, diverged } = changes;
-  if (from >= kept)
-    throw new Refusal(`${shorten(text, 80)} has only ${plural(kept - 1, 'change')} on record.`);
+  const { count, warnings, diverged } = changes;
+  if (from > count)
+    throw new Refusal(`${shorten(text, 80)} has only ${plural(count, 'change')} on record.`);
   return reader.complete(async () => {
     const listed: Change[] = [];
     for (
       let room = MAX_TEXT_CHARS - 1000;
-      from + listed.length < kept && listed.length < MAX_LISTED && room > 0;
+      from + listed.length <= count && listed.length < MAX_LISTED && room > 0;
     ) {
       const change = await changes.at(from + listed.length);
       room -= renderChange(change).length;
       listed.push(change);
     }
-    const last = from + listed.length < kept && kept > count ? await changes.at(count) : undefined;
+    const last = from + listed.length <= count ? await changes.at(count) : undefined;
     return { name: text, changes: listed, from, count, last, warnings, diverged };
   });
 }
@@ -114,7 +113,6 @@ function ownChanges(steps: FrameSteps, variable: string): Changes {
     ({ tag, b }) => setsVariable(tag) && names[b] === variable,
   );
   return {
-    kept: entries.length,
     count: entries.length - 1,
     async at(number) {
       const { record = 0, previous = NO_VALUE, c = NO_VALUE } = entries[number] ?? {};
@@ -159,19 +157,19 @@ async function watch(
       describeDivergence(excerpt.facts.difference ?? 'it did not come to that object'),
     );
   const summary = findings.find((each) => each.type === 'watched');
-  const count = summary?.changes ?? changes.length - 1;
+  const count = changes.length - 1;
   const { difference, isCut } = excerpt.facts;
   const warnings = [
     difference && describeDivergence(difference),
     hasThreads &&
       'These are the changes of a second run, whose threads may have taken other turns.',
-    isCut && 'That run was cut short, so later changes may be missing.',
-    count >= changes.length && `Only the first ${formatCount(changes.length - 1)} are on record.`,
+    isCut && `That run stopped after ${plural(count, 'change')}, so later ones are missing.`,
     summary?.isTrimmed && 'It is too large to watch whole, so a change deep inside may not show.',
+    summary?.hasSampled &&
+      'Lines that kept naming it without changing it were only sampled, so two changes there may show as one.',
     recording.caveat.trim(),
   ];
   return {
-    kept: changes.length,
     count,
     async at(number) {
       const { when = 'on', at, value } = changes[number] ?? {};
@@ -206,6 +204,7 @@ function mismatch(steps: FrameSteps, second: Excerpt, recorded?: Value): string 
   const { findings, values } = second.index;
   const at = findings.findIndex(({ type }) => type === 'identified');
   const identified = findings[at];
+  if (!identified && second.facts.isCut) return undefined;
   if (identified?.type !== 'identified' || !identified.isSame)
     return `in ${steps.label}, that name had another object`;
   const latest = findings.slice(0, at).findLast((each) => each.type === 'change')?.value;

@@ -47,7 +47,7 @@ const findings = [
     value: z.int().optional(),
     at: target.extend({ line: z.int(), step: z.int() }).optional(),
   }),
-  z.object({ type: z.literal('watched'), changes: z.int(), isTrimmed: z.boolean() }),
+  z.object({ type: z.literal('watched'), isTrimmed: z.boolean(), hasSampled: z.boolean() }),
 ] as const;
 
 export const note = z.discriminatedUnion('type', [

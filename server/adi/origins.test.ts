@@ -55,7 +55,7 @@ describe.each(CASES)('in a %s run on %s', (size, python) => {
   test('find descends to the line where a value was born', async () => {
     const session = await server.host.program(ORDERS);
     const fee = (await session.adi('find 55 --in settle#2')).data;
-    expect(fee.chain.map(({ label }) => label)).toEqual(['settle#2', 'wrapper#2', 'postage#2']);
+    expect(fee.chain.map(({ label }) => label)).toEqual(['settle#2', 'postage#2']);
     expect(fee.origin).toMatchObject({ file: 'main.py', line: 18, effect: 'fee = 55' });
     // By its repr, and made by a change in a callee that returns nothing.
     expect((await session.adi('find "<Order of 105>"')).data.origin).toMatchObject({
@@ -89,6 +89,7 @@ describe.each(CASES)('in a %s run on %s', (size, python) => {
       'settle#2 24 50',
       'settle#2 25 105',
     ]);
+    expect((await changes('main stock'))[0]).toBe("main#1 30 {'rows': [[30], [40]]}");
     expect((await changes('settle#1 order')).slice(-2)).toEqual([
       'settle#1 24 <Order of 5>',
       'settle#1 25 <Order of 60>',

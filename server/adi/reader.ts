@@ -202,14 +202,17 @@ export class Reader {
     lacking.frames.clear();
     lacking.reprs.clear();
 
+    // Those that span much of the run would tie all the others to one long second run.
+    const isLong = (frame: number): boolean =>
+      index.sizeOf(frame) > FAR_CALLS && index.stateOf(frame) !== 'open';
     const clusters: number[][] = [];
     let reach = -Infinity;
-    for (const frame of frames.sort((a, b) => a - b)) {
+    for (const frame of frames.filter((each) => !isLong(each)).sort((a, b) => a - b)) {
       if (frame > reach + FAR_CALLS) clusters.push([]);
       clusters.at(-1)?.push(frame);
       reach = Math.max(reach, frame + index.sizeOf(frame));
     }
-    for (const cluster of clusters) {
+    for (const cluster of [...clusters, frames.filter(isLong)].filter(({ length }) => length)) {
       await this.fetch({
         kind: 'heads',
         calls: cluster.map((frame) => {

@@ -34,7 +34,7 @@ export function isIncidental(index: CallIndex, frame: number): boolean {
 }
 
 /** The call that a decorator's wrapper only passes on, or -1. */
-export function wrappedBy(index: CallIndex, frame: number): number {
+function wrappedBy(index: CallIndex, frame: number): number {
   if (!index.functionOf(frame).wraps || index.calls.callCount.get(frame) > MAX_WRAPPER_CALLS)
     return -1;
   const callees = index

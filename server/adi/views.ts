@@ -12,44 +12,22 @@ import type { TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
 import { show } from '@/lib/values/show';
 import { buildTrees } from '@/lib/values/tree';
-import { describeCall, isFailing } from './calls';
+import { describeCall, describeUnwrapped, isFailing } from './calls';
 import type { FrameSteps } from './frame-steps';
 import { warningsFor } from './frame-trace';
 import { Tag } from './journal';
 import { loopRunAt, loopsOf, oddTurns, type LoopRun } from './loops';
 import type { Reader } from './reader';
 import type { Recording } from './recording';
-import { isBareDefinition, wrappedBy } from './siblings';
+import { isBareDefinition } from './siblings';
 import { assignedName } from './source';
 
 const CALL_CHARS = 60;
-const MAX_WRAPPERS = 8;
 const MAX_SHOWN_LINES = 600;
 const MAX_ANCESTORS = 30;
 const MAX_ODD_TURNS = 8;
 const TURNS_PER_PAGE = 40;
 const EDGE_STEPS = 4;
-
-/** A call, or the one that it only passes on to as a decorator's wrapper. */
-function unwrapped(
-  recording: Recording,
-  outer: number,
-): { frame: number; call: Omit<CallRow, 'callCount'> } {
-  const via: string[] = [];
-  let [frame, call] = [outer, describeCall(recording, outer, CALL_CHARS)];
-  const { thread } = call;
-  while (via.length < MAX_WRAPPERS) {
-    const inner = wrappedBy(recording.index, frame);
-    if (inner < 0) break;
-    const wrapped = describeCall(recording, inner, CALL_CHARS);
-    // A wrapper that changes the result may be the bug.
-    const differs = wrapped.returned !== call.returned || wrapped.raised !== call.raised;
-    if (differs && !call.unread && !wrapped.unread) break;
-    via.push(call.label);
-    [frame, call] = [inner, wrapped];
-  }
-  return { frame, call: via.length ? { ...call, thread, via } : call };
-}
 
 /**
  * A page of one frame's calls, or of the calls at the top. Failing calls past the page come with it,
@@ -81,7 +59,7 @@ export function callPage(
       ? all[0]
       : [...shown, ...later].find((frame) => isFailing(recording, frame));
   const describe = (outer: number): CallRow => {
-    const { frame, call } = unwrapped(recording, outer);
+    const { frame, call } = describeUnwrapped(recording, outer, CALL_CHARS);
     const callCount = countOf(frame);
     const opens = outer === opened && levels > 0 && callCount > 0;
     return {

@@ -6,8 +6,10 @@ from types import FrameType
 from ..channel import Channel
 from ..frames import Message
 from ..live_frames import write_back
+from ..recorder.functions import Function
 from ..recorder.main import prepare
 from ..recorder.probes import Probe
+from ..recorder.recorder import Call
 from ..recorder.run import Run
 from .coordinator import Coordinator
 
@@ -19,6 +21,12 @@ def prepare_replay(
     run = prepare(channel, coordinator.scope, request)
 
     class HandOver(Probe):
+        def passed(self, frame: FrameType, function: Function, number: int) -> None:
+            self.numbers.name(frame, function, number)
+
+        def called(self, frame: FrameType, call: Call, function: Function, number: int) -> None:
+            self.passed(frame, function, number)
+
         def reached(self, frame: FrameType) -> None:
             run.stop()
             run.flush()

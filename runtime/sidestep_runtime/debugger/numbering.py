@@ -35,7 +35,7 @@ class Numbering:
         for extent, numbers in self._numbers.items():
             is_inside = frame.f_back is not None and numbers.has(frame.f_back)
             if extent.includes(frame, function, is_inside):
-                numbers.count(frame, function)
+                numbers.name(frame, function, numbers.next(function))
             else:
                 numbers.forget(frame)
 

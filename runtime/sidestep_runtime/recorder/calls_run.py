@@ -67,7 +67,8 @@ class CallsRun(Run):
             self.finish()
 
     def stop_counting(self) -> None:
-        self._stream.mute()
+        if not self._stream.is_muted:
+            self._stream.mute()
 
     def mark(self) -> None:
         self.journal.note({"type": "mark", "position": self._stream.position})

@@ -11,21 +11,25 @@ from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ..snapshot import Snapshotter
-from ..snapshot.classes import MISSING, name_of
+from ..snapshot.classes import MISSING, SCALARS, name_of
 from .functions import Function
 from .mentions import Mentions, follow
 from .run import Run
 from .searches import Search, Visit
 
-MAX_CHANGES = 20_000
+MAX_CHANGES = 50_000
 MAX_PARTS = 5000
 MIN_SIGHTINGS_KEPT = 50_000
 # A look costs about this many bytes of plain data, besides what it reads.
 LOOK_COST = 600
 # Every line is followed by a look until they have cost about two seconds.
-ALLOWANCE = 250_000_000
+ALLOWANCE = 150_000_000
+LARGE_BYTES = 4000
+IDLE_RUNS = 100
 # Stands for a place among the objects that a line names.
 RETURNED, ASKED = -1, -2
+# Added to a place, if the line names the object only once it has run.
+AFTERWARDS = 1_000_000
 
 
 class _Tracker(Search):
@@ -90,10 +94,16 @@ class Sighting(_Tracker):
         self._first: dict[int, tuple[Any, Visit, int, int]] = {}
         self._prune_at = MIN_SIGHTINGS_KEPT
 
+    def watches(self, function: Function) -> bool:
+        return function.key == self._asked[0] or self._mentions.could_be_in(function)
+
     def line(self, frame: FrameType, call: Visit, number: int) -> None:
         super().line(frame, call, number)
-        for place, value in enumerate(self._mentions.on(frame, call.function, number)):
-            if id(value) not in self._first:
+        self._see_all(frame, call, 0)
+
+    def _see_all(self, frame: FrameType, call: Visit, offset: int) -> None:
+        for place, value in enumerate(self._mentions.on(frame, call.function, call.line), offset):
+            if id(type(value)) not in SCALARS and id(value) not in self._first:
                 self._see(value, call, place)
 
     def returned(self, frame: FrameType, call: Visit, value: Any) -> None:
@@ -102,6 +112,8 @@ class Sighting(_Tracker):
         super().returned(frame, call, value)
 
     def between_steps(self, frame: FrameType, call: Visit) -> None:
+        if not self._field and self._mentions.assigns(call.function, call.line):
+            self._see_all(frame, call, AFTERWARDS)
         if self._is_asked(call):
             subject = self._subject_in(frame)
             _, visit, step, place = self._first.get(id(subject), (None, call, call.steps, ASKED))
@@ -114,7 +126,7 @@ class Sighting(_Tracker):
     def _see(self, value: Any, call: Visit, place: int) -> None:
         kind = type(value)
         if (is_candidate := self._is_candidate.get(id(kind))) is None:
-            is_plain = any(kind is plain for plain in (int, str, float, bool, FunctionType))
+            is_plain = id(kind) in SCALARS or kind is FunctionType
             is_candidate = name_of(kind) in self._types if self._types else not is_plain
             self._is_candidate[id(kind)] = is_candidate
         if is_candidate:
@@ -141,9 +153,14 @@ class Watch(_Tracker):
         self._parts: set[int] = set()
         self._allowance = ALLOWANCE
         self._changes = 0
-        self._is_trimmed = False
+        self._is_trimmed = self._has_sampled = False
+        self._idle_runs: dict[tuple[Function, int], int] = {}
         # The call whose line last named it, which tells threads apart.
         self._toucher: Visit | None = None
+
+    def watches(self, function: Function) -> bool:
+        is_known = function.key in (self._asked[0], self._sighted[0])
+        return is_known or self._touches.could_be_in(function)
 
     def started(self, frame: FrameType, function: Function) -> Visit | None:
         visit = super().started(frame, function)
@@ -158,12 +175,13 @@ class Watch(_Tracker):
     def line(self, frame: FrameType, call: Visit, number: int) -> None:
         super().line(frame, call, number)
         if self._subject is MISSING:
-            if self._place < 0 or not self._is_sighted(call):
+            if not (0 <= self._place < AFTERWARDS and self._is_sighted(call)):
                 return
-            named = self._mentions.on(frame, call.function, number)
-            self._pick_up(named[self._place] if self._place < len(named) else MISSING, call)
+            self._pick_up(self._named_in(frame, call), call)
         named = self._touches.on(frame, call.function, number)
         call.is_touching = bool(named) and not self._parts.isdisjoint(map(id, named))
+        if call.is_touching and self._allowance < 0 and len(self._last or b"") > LARGE_BYTES:
+            call.is_touching = self._is_worth_a_look((call.function, number))
         if call.is_touching:
             self._toucher = call
             if self._allowance < 0:
@@ -181,6 +199,8 @@ class Watch(_Tracker):
             self._after(call)
         elif self._place == ASKED and self._is_sighted(call):
             self._pick_up(self._subject_in(frame), call)
+        elif self._place >= AFTERWARDS and self._is_sighted(call):
+            self._pick_up(self._named_in(frame, call), call)
         if self._is_asked(call):
             is_same = self._subject is not MISSING and self._subject is self._subject_in(frame)
             self._run.journal.note({"type": "identified", "isSame": is_same})
@@ -188,12 +208,23 @@ class Watch(_Tracker):
     def run_over(self) -> None:
         if self._subject is not MISSING:
             self._look(None, "before")
-        summary = {"changes": max(self._changes - 1, 0), "isTrimmed": self._is_trimmed}
-        self._run.journal.note({"type": "watched", **summary})
+        gaps = {"isTrimmed": self._is_trimmed, "hasSampled": self._has_sampled}
+        self._run.journal.note({"type": "watched", **gaps})
         super().run_over()
 
     def _is_sighted(self, call: Visit) -> bool:
         return (call.function.key, call.ordinal, call.steps) == self._sighted
+
+    def _is_worth_a_look(self, line: tuple[Function, int]) -> bool:
+        """A line that keeps naming a large object and never changes it is looked at ever less."""
+        runs = self._idle_runs[line] = self._idle_runs.get(line, 0) + 1
+        is_sampled = runs % (runs // IDLE_RUNS + 1) == 0
+        self._has_sampled |= not is_sampled
+        return is_sampled
+
+    def _named_in(self, frame: FrameType, call: Visit) -> Any:
+        named = self._mentions.on(frame, call.function, call.line)[self._place % AFTERWARDS :]
+        return named[0] if named else MISSING
 
     def _pick_up(self, subject: Any, call: Visit) -> None:
         self._subject = subject
@@ -217,11 +248,13 @@ class Watch(_Tracker):
         if snapshot == self._last and when != "first":
             return
         self._last = snapshot
+        if call and when == "on":
+            self._idle_runs.pop((call.function, call.line), None)
         self._is_trimmed |= snapshotter.is_trimmed
         self._parts = _parts_of(value) | {id(self._subject)}
-        self._changes += 1
         if self._changes > MAX_CHANGES:
-            return
+            self._run.give_up("budget")
+        self._changes += 1
         note: dict[str, Any] = {"type": "change", "when": when}
         if snapshot:
             note["value"] = reference = self._run.journal.add_value(snapshot, snapshot)
@@ -234,13 +267,12 @@ class Watch(_Tracker):
 def _parts_of(value: Any) -> set[int]:
     """The ids of the containers and objects in it, through which a line could change it."""
     parts: set[int] = set()
-    queue = [value]
+    queue = [] if id(type(value)) in SCALARS else [value]
     for each in queue:
         kind = type(each)
-        is_fixed = each is None or any(kind is plain for plain in (int, str, float, bool, bytes))
-        if is_fixed or issubclass(kind, (type, ModuleType, FunctionType)) or id(each) in parts:
+        if issubclass(kind, (type, ModuleType, FunctionType)) or id(each) in parts:
             continue
         parts.add(id(each))
         if len(queue) < MAX_PARTS:
-            queue += gc.get_referents(each)[:MAX_PARTS]
+            queue += [part for part in gc.get_referents(each) if id(type(part)) not in SCALARS]
     return parts

@@ -20,6 +20,8 @@ Frame = TypeVar("Frame", bound=Followed)
 class Listener(Generic[Frame]):
     # It goes on past the recorded test.
     spans_the_suite = False
+    # It takes up only a few of the calls that it hears of.
+    is_sparse = False
 
     def __init__(self, functions: Functions) -> None:
         self.functions = functions

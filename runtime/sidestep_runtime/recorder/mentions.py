@@ -7,7 +7,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from ..snapshot.classes import MISSING, stored_attribute
+from ..snapshot.classes import MISSING, SCALARS, stored_attribute
 from .functions import Function
 
 MAX_ITEMS = 300
@@ -15,6 +15,7 @@ MAX_STATEMENT_LINES = 12
 
 _CHAIN = re.compile(r"(?<![\w.'\"])([^\W\d]\w*)((?:\.\w+|\[(?:[^][]|\[[^][]*\])*\])*)(\()?")
 _LINK = re.compile(r"\.(\w+)|\[((?:[^][]|\[[^][]*\])*)\]")
+_ASSIGNS = re.compile(r"^[^(]*[^=!<>]=[^=]")
 _SETS_BY_NAME = re.compile(r"\b(setattr|__setattr__|delattr|__dict__|vars|globals)\b")
 
 # An attribute, the item at a literal, the item at a variable's value, or any item.
@@ -26,6 +27,8 @@ class Mentions:
     def __init__(self, field: str | None = None) -> None:
         """With a field, only lines that could touch a field of that name count."""
         self._field = field and re.compile(rf"\b{re.escape(_as_written(field))}\b")
+        self._stored = field
+        self._assignments: set[tuple[Function, int]] = set()
         self._chains: dict[tuple[Function, int], list[Chain]] = {}
 
     def on(self, frame: FrameType, function: Function, line: int) -> list[Any]:
@@ -47,12 +50,26 @@ class Mentions:
                 if kind == "any" or key is MISSING:
                     found += _items_of(value)
                     break
-                if (value := follow(value, kind == "attribute", key)) is MISSING:
+                value = (
+                    stored_attribute(value, key)
+                    if kind == "attribute"
+                    else follow(value, False, key)
+                )
+                if value is MISSING:
                     break
                 found.append(value)
         if function.releases_locals:
             variables.clear()
         return found
+
+    def assigns(self, function: Function, line: int) -> bool:
+        return (function, line) in self._assignments
+
+    def could_be_in(self, function: Function) -> bool:
+        names = function.code.co_names
+        return (
+            not self._field or self._stored in names or bool(_SETS_BY_NAME.search(" ".join(names)))
+        )
 
     def _parse(self, function: Function, line: int) -> list[Chain]:
         lines = linecache.getlines(function.code.co_filename)[line - 1 :][:MAX_STATEMENT_LINES]
@@ -63,6 +80,8 @@ class Mentions:
                 break
         if self._field and not (self._field.search(source) or _SETS_BY_NAME.search(source)):
             return []
+        if _ASSIGNS.search(source):
+            self._assignments.add((function, line))
         names = {*function.code.co_varnames, *function.code.co_names}
         names.update(function.code.co_freevars, function.code.co_cellvars)
         chains = []
@@ -79,7 +98,7 @@ def follow(holder: Any, is_attribute: bool, key: Any) -> Any:
     if is_attribute:
         return stored_attribute(holder, key)
     kind = type(holder)
-    if not any(type(key) is plain for plain in (int, str, float, bool, bytes, type(None))):
+    if id(type(key)) not in SCALARS:
         return MISSING
     if issubclass(kind, dict):
         return dict.get(holder, key, MISSING)

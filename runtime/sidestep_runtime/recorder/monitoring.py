@@ -7,6 +7,8 @@ from typing import Any
 
 from .listener import Listener
 
+FEW_CALLS = 30
+
 
 def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
     """Returns the function that stops it."""
@@ -16,6 +18,7 @@ def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
     calls = listener.calls
     record_line = listener.line
     watched: dict[int, Any] = {}
+    followed: set[int] = set()
     local_events = events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
 
     def on_start(code: CodeType, _: int) -> Any:
@@ -25,25 +28,36 @@ def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
             if function is None or not listener.watches(function):
                 return monitoring.DISABLE
             watched[id(code)] = function
+        if listener.started(get_frame(1), function) and id(code) not in followed:
+            followed.add(id(code))
             lines = events.LINE if listener.watches_lines(function) else 0
             monitoring.set_local_events(tool, code, local_events | lines)
-        listener.started(get_frame(1), function)
         return None
+
+    def let_go(code: CodeType) -> None:
+        """A probe that follows a few of a function's calls need not hear the others end."""
+        if len(calls) < FEW_CALLS and all(
+            each.function.code is not code for each in list(calls.values())
+        ):
+            followed.discard(id(code))
+            monitoring.set_local_events(tool, code, 0)
 
     def on_line(_: CodeType, line: int) -> Any:
         frame = get_frame(1)
         call = calls.get(id(frame))
         return None if call is None else record_line(frame, call, line)
 
-    def on_return(_: CodeType, __: int, value: Any) -> None:
+    def on_return(code: CodeType, _: int, value: Any) -> None:
         frame = get_frame(1)
         call = calls.get(id(frame))
         if call is not None:
             listener.returned(frame, call, value)
+        elif listener.is_sparse:
+            let_go(code)
 
     def forward(record: Callable[..., None], with_value: bool) -> Callable[..., None]:
         def on_event(code: CodeType, _: int, *value: Any) -> None:
-            if id(code) in watched:
+            if id(code) in followed:
                 frame = get_frame(1)
                 call = calls.get(id(frame))
                 if call is not None and call.function.code is code:

@@ -27,8 +27,8 @@ class Probe(Recorder):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._request = request = run.request["probe"]
-        self._is_sparse = run.keeps_calls_only
-        self.records_lines &= not self._is_sparse
+        self.is_sparse = run.keeps_calls_only
+        self.records_lines &= not self.is_sparse
         # Beside a call stream, it hears of these functions alone: with the calls before this run's.
         counts = {(path, name): calls for path, name, calls in request.get("counts", [])}
         self._watched = set(counts) if "counts" in request else None
@@ -36,35 +36,34 @@ class Probe(Recorder):
         self._function = request.get("path"), request.get("name")
         self._target: Call | None = None
         self._visits = 0
+        self._includes = run.extent.includes
 
     def watches(self, function: Function) -> bool:
         return self._watched is None or function.key in self._watched
 
     def watches_lines(self, function: Function) -> bool:
-        return not self._is_sparse or function.key == self._function
+        return not self.is_sparse or function.key == self._function
 
     def started(self, frame: FrameType, function: Function) -> Call | None:
-        if not self._is_sparse:
+        if not self.is_sparse:
             if (call := super().started(frame, function)) is None:
                 return None
-            number = self.numbers.count(frame, function)
-        elif not self._run.extent.includes(frame, function, False):
+            number = self.numbers.next(function)
+        elif not self._includes(frame, function, False):
             return None
-        elif self.keeps(frame, function, number := self.numbers.count(frame, function)):
+        elif self.keeps(frame, function, number := self.numbers.next(function)):
             call = self._record_call(frame, function, self._is_target(function, number))
             outer = self._recorded_code_above(frame)
-            self._write(
-                pack(
-                    ORDINAL,
-                    call.id,
-                    self.ordinal_of(function, number),
-                    (outer and outer.f_lineno) or 0,
-                )
-            )
+            line = (outer and outer.f_lineno) or 0
+            self._write(pack(ORDINAL, call.id, self.ordinal_of(function, number), line))
         else:
-            call = None
-            self.calls.pop(id(frame), None)
-        if call and self._is_target(function, number):
+            if (
+                function.suspends
+            ):  # It may have the id of one that was dropped without a last event.
+                self.calls.pop(id(frame), None)
+            self.passed(frame, function, number)
+            return None
+        if self._is_target(function, number):
             self._target = self.focus = call
         self.called(frame, call, function, number)
         return call
@@ -72,7 +71,7 @@ class Probe(Recorder):
     def line(self, frame: FrameType, call: Call, number: int) -> None:
         super().line(frame, call, number)
         if call is self._target and "line" in self._request:
-            if self._is_sparse and self.steps > COMPARED_STEPS:
+            if self.is_sparse and self.steps > COMPARED_STEPS:
                 self.focus = None
             self._visits += number == self._request["line"]
             if number == self._request["line"] and self._visits == self._request["visit"]:
@@ -93,8 +92,11 @@ class Probe(Recorder):
     def ordinal_of(self, function: Function, number: int) -> int:
         return number
 
-    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+    def called(self, frame: FrameType, call: Call, function: Function, number: int) -> None:
         pass
+
+    def passed(self, frame: FrameType, function: Function, number: int) -> None:
+        """A call that is counted and not recorded."""
 
     def reached(self, frame: FrameType) -> None:
         pass
@@ -128,6 +130,21 @@ class Lines(Probe):
         self._calls_to_skip: int = self._request.get("afterCalls", 0)
         self._own_calls = CallNumbers()
         self._ordinal = 0
+        # Whatever starts while one of the target's calls is running is no call of the target's.
+        self._is_in_callee = False
+
+    def started(self, frame: FrameType, function: Function) -> Call | None:
+        if self._is_in_callee and not function.suspends:
+            return None
+        call = super().started(frame, function)
+        if call and self.is_sparse and call is not self._target and not function.suspends:
+            self._is_in_callee = True
+        return call
+
+    def left(self, call: Call) -> None:
+        if not call.function.suspends:
+            self._is_in_callee = False
+        super().left(call)
 
     def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
         if self._target is None:
@@ -143,8 +160,8 @@ class Lines(Probe):
             self._run.give_up("budget")
         return self.focus is not None
 
-    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
-        if call is not None and call is self._target:
+    def called(self, frame: FrameType, call: Call, function: Function, number: int) -> None:
+        if call is self._target:
             if self._calls_to_skip > 0:
                 self.focus = None
             if self._request["isLong"]:
@@ -159,7 +176,7 @@ class Lines(Probe):
             if self.focus is None and self._calls_to_skip <= 0:
                 self.focus = call
                 self._compare(frame, call, CONTEXT)
-            elif self._is_sparse and self.steps >= self._run.budget["focusSteps"]:
+            elif self.is_sparse and self.steps >= self._run.budget["focusSteps"]:
                 self._run.give_up("budget")
         Recorder.line(self, frame, call, number)
 
@@ -176,11 +193,12 @@ class Heads(Probe):
     def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
         return (function.key, number) in self._wanted
 
-    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
-        if call:
-            if self._wanted.pop((function.key, number)):
-                self._open.add(call)
-            self._end_if_done()
+    def called(self, frame: FrameType, call: Call, function: Function, number: int) -> None:
+        if self._wanted.pop((function.key, number)):
+            self._open.add(call)
+        if not self._wanted and len(self._open) == len(self._request["calls"]):
+            self._run.stop_counting()  # Only their ends are left to wait for.
+        self._end_if_done()
 
     def yielded(self, frame: FrameType, call: Call, value: Any) -> None:
         super().yielded(frame, call, value)
@@ -208,12 +226,15 @@ class Condition(Probe):
             run.finish()
 
     def watches_lines(self, function: Function) -> bool:
-        return not self._is_sparse
+        return not self.is_sparse
 
     def keeps(self, frame: FrameType, function: Function, number: int) -> bool:
         return False
 
-    def called(self, frame: FrameType, call: Call | None, function: Function, number: int) -> None:
+    def called(self, frame: FrameType, call: Call, function: Function, number: int) -> None:
+        self.passed(frame, function, number)
+
+    def passed(self, frame: FrameType, function: Function, number: int) -> None:
         if function.key != self._function:
             return
         try:

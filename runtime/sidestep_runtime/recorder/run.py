@@ -4,7 +4,10 @@ import os
 import random
 import time
 from collections.abc import Callable
+from functools import partial, wraps
+from itertools import count
 from os import _exit
+from typing import Any
 
 from .. import clock, outside_files, testing
 from ..channel import Channel
@@ -52,7 +55,16 @@ class Run(testing.Observer):
             outside_files.watch(os.path.dirname(request["spool"]))
 
     def seed(self) -> None:
+        """Generators that the program makes without a seed get one too, as SymPy's do."""
         random.seed(self._seed)
+        plain_seed, next_seed = random.Random.seed, count(self._seed + 1).__next__
+
+        @wraps(plain_seed)
+        def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            plain_seed(generator, next_seed() if a is None else a, version)
+
+        random.Random.seed = seed  # type: ignore[method-assign, assignment]
+        os.register_at_fork(after_in_child=partial(setattr, random.Random, "seed", plain_seed))
 
     def stop(self) -> None:
         while self._stops:

@@ -1,6 +1,7 @@
 """What can be learned of a class, and read from its instances, without running any of its code."""
 
 import types
+import weakref
 from typing import Any
 
 MISSING: Any = object()
@@ -13,6 +14,10 @@ _module_of = type.__dict__["__module__"].__get__
 _size_of = type.__dict__["__basicsize__"].__get__
 
 PLAIN_DESCRIPTORS = (types.GetSetDescriptorType, types.MemberDescriptorType)
+# The ids of the types whose values never change. Comparing types could run a metaclass's code.
+SCALARS = frozenset(map(id, (int, str, float, bool, bytes, type(None))))
+
+_has_plain_dict: dict[int, bool] = {}
 
 
 def package_of(kind: type) -> str:
@@ -32,15 +37,19 @@ def stored_attribute(holder: object, name: str) -> Any:
     kind = type(holder)
     if issubclass(kind, type):
         return inherited(holder, name)  # type: ignore[arg-type]
-    member = inherited(kind, name)
+    if (has_dict := _has_plain_dict.get(id(kind))) is None:
+        has_dict = type(inherited(kind, "__dict__")) in PLAIN_DESCRIPTORS
+        _has_plain_dict[id(kind)] = has_dict
+        weakref.finalize(kind, _has_plain_dict.pop, id(kind)).atexit = False
     try:
-        if type(member) is types.MemberDescriptorType:
-            return member.__get__(holder)
-        if type(inherited(kind, "__dict__")) in PLAIN_DESCRIPTORS:
-            return dict.get(object.__getattribute__(holder, "__dict__"), name, member)
+        if has_dict:
+            value = dict.get(object.__getattribute__(holder, "__dict__"), name, MISSING)
+            if value is not MISSING:
+                return value
+        member = inherited(kind, name)
+        return member.__get__(holder) if type(member) is types.MemberDescriptorType else member
     except (AttributeError, TypeError):
         return MISSING
-    return member
 
 
 def has_own_repr(kind: type) -> bool:
