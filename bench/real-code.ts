@@ -1,4 +1,5 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -60,11 +61,16 @@ async function peakMegabytes(
 export async function measureRealCode(): Promise<Figure[]> {
   const folder = makeProject();
   const files = await filesIn(folder);
-  const plainRun = (test: string): unknown =>
-    spawnSync(options.python, ['-m', 'pytest', `${TESTS}::${test}`], {
-      cwd: folder,
-      env: { ...process.env, PYTHONDONTWRITEBYTECODE: '' },
-    });
+  const env = { ...process.env, PYTHONDONTWRITEBYTECODE: '' };
+  const plainRun = (test: string): Promise<unknown> =>
+    once(
+      spawn(options.python, ['-m', 'pytest', `${TESTS}::${test}`], {
+        cwd: folder,
+        env,
+        stdio: 'ignore',
+      }),
+      'exit',
+    );
 
   /** Each round is a new recording, in a sandbox that has run the test before. */
   const measure = (test: string, frames: string[]) =>
@@ -73,7 +79,7 @@ export async function measureRealCode(): Promise<Figure[]> {
         run: `python -m pytest ${TESTS}::${test}`,
       });
       await session.act('eval');
-      plainRun(test);
+      await plainRun(test);
       const moves = ['record', ...frames.map((frame) => `step-into ${frame}`)];
       const rounds: Round[] = [];
       for (let round = 1; round <= ROUNDS; round++) {

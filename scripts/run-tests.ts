@@ -37,7 +37,14 @@ async function runTests(): Promise<boolean> {
     if (obstacle) skipped.push(`SKIPPED the ${name} back end: ${obstacle}`);
     else working.push(name);
   }
-  const report = [`Back ends tested: ${working.join(', ') || 'none'}.`, ...skipped].join('\n');
+  const heavy = process.env.SIDESTEP_TEST_PROJECTS
+    ? []
+    : [
+        'SKIPPED the tests on real projects: SIDESTEP_TEST_PROJECTS is not set. ".ci/projects" fills a folder for it.',
+      ];
+  const report = [`Back ends tested: ${working.join(', ') || 'none'}.`, ...skipped, ...heavy].join(
+    '\n',
+  );
   if (!working.length) throw new Refusal(report);
   if (skipped.length && process.env.SIDESTEP_TEST_ALL)
     throw new Refusal(`${report}\nSIDESTEP_TEST_ALL is set, so none may be skipped.`);

@@ -90,6 +90,8 @@ export interface CallTree {
   /** The failing test that the tree starts from. */
   test?: string;
   roots: (CallNode | FoldedCalls)[];
+  /** The run is large, and the recording holds only a part of it. */
+  narrowed?: 'script' | 'test';
   warnings?: string[];
 }
 

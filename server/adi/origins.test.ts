@@ -112,14 +112,14 @@ describe('on a long run', () => {
   test('history is exact when it can no longer look after every line, and pages', async () => {
     const session = await server.host.program(py`
       def mark(cells, n):
-          if n % 1000 == 999:
-              cells[n // 1000] = -1
+          if n % 200 == 199:
+              cells[n // 200] = -1
       def idle(n):
           return n
       def main():
-          cells = list(range(20_000))
-          for n in range(100_000):
-              idle(n) if n % 1000 != 999 else mark(cells, n)
+          cells = list(range(5000))
+          for n in range(20_000):
+              idle(n) if n % 200 != 199 else mark(cells, n)
       main()
     `);
     const { data, text } = await session.adi('history main cells');

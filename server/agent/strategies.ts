@@ -29,7 +29,7 @@ Work from evidence:
 1. Run eval to see what fails. ${reproduce}
 2. ${investigate}
 3. Fix the cause with the smallest rewrite that does. Never change a test to make it pass.
-4. Run eval again.
+4. Run eval again. In a large project, give it the failing test first.
 
 ${MANNER} When you are done, or cannot go on, reply without a tool call: name the cause and the fix.`;
 }
@@ -46,8 +46,13 @@ export const STRATEGIES: Strategy[] = [
     summary: 'Reads whole calls from a recording',
     tools: [...READING, 'adi', ...DEBUGGING, 'try', ...EDITING],
     instructions: fixing(
-      reproduceWith('the adi command "record python repro.py"'),
-      'Use adi to find the call in which a right input first gives a wrong result: call-tree, then step-into. One trace shows a whole call, so prefer it to stepping with pdb.',
+      reproduceWith(
+        'the adi command "record python repro.py", or for a line or two "record python -c CODE"',
+      ),
+      `Use adi to find the call in which a right input first gives a wrong result. One trace shows a whole call, so prefer it to stepping with pdb.
+   - Start with call-tree, which begins at the failing test. In a large project only that test is recorded, and #N counts within it; "record TEST" picks another.
+   - For a wrong value, "find TEXT" leads to the calls that made it. For an object or a field in a wrong state, "history FRAME NAME.FIELD" lists each line that changed it. For an exception, follow the calls that raised.
+   - Read the calls that these name with step-into, and test a guess with execute. If an answer says that a second run went differently, its values are that run's.`,
     ),
   },
   {

@@ -61,9 +61,9 @@ export class RunClient {
   }
 
   /** Its state once it has paused or ended. */
-  async settled() {
+  async settled(timeout = 50_000) {
     const read = () => this.session.get(`/runs/${this.id}`);
-    await expect.poll(async () => (await read()).state, { timeout: 50_000 }).not.toBe('running');
+    await expect.poll(async () => (await read()).state, { timeout }).not.toBe('running');
     return read();
   }
 
@@ -80,6 +80,6 @@ export class RunClient {
   }
 }
 
-export async function runToEnd(session, body = {}) {
-  return (await RunClient.start(session, body)).settled();
+export async function runToEnd(session, body = {}, timeout?: number) {
+  return (await RunClient.start(session, body)).settled(timeout);
 }

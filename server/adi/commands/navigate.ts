@@ -14,7 +14,12 @@ export async function showTree(
   const tree = await reader.complete(() => callTree(recording, from, depth));
   return {
     text: renderTree(tree),
-    data: { view: 'tree', ...tree, ...(tree.warnings && { diverged: true }) },
+    data: {
+      view: 'tree',
+      ...tree,
+      narrowed: recording.summary().narrowed,
+      ...(tree.warnings && { diverged: true }),
+    },
   };
 }
 

@@ -4,7 +4,7 @@ import type { Run } from '../run';
 import { canEdit } from '../strategies';
 import { investigate } from './investigate';
 
-export const BUILTIN_METHOD = `builtin is no model, and reads no prompt. It runs the tests, ranks the lines by which tests ran them, reads the failing calls, and tries small edits of the top lines in a scratch copy. It offers a patch only if all tests pass.
+export const BUILTIN_METHOD = `builtin is no model, and reads no prompt. It runs the tests, ranks the lines by which tests ran them, reads the failing calls, in a large run follows the wrong value to its origin, and tries small edits of the top lines in a scratch copy. It offers a patch only if all tests pass.
 
 It works from the tools' data, not their text. So editing a prompt or a result changes nothing for it, while editing a tool call does.`;
 

@@ -1,5 +1,7 @@
+import { parseFrameName } from '@/lib/adi/grammar';
+import { findCommand, searchablePiece } from '@/lib/adi/questions';
 import { renderCall } from '@/lib/adi/render';
-import type { CallNode, CallTree, Suspects } from '@/lib/adi/results';
+import type { CallNode, CallTree, Found, Suspects } from '@/lib/adi/results';
 import { isTestFile } from '@/lib/infer-run';
 import { describeEvaluation, hasFailed, type Evaluation } from '@/lib/test-results';
 import { firstLine, plural, shorten } from '@/lib/text';
@@ -8,11 +10,15 @@ import { adi, code, type Moves, type Place } from './moves';
 const MAX_FRAMES = 3;
 const MAX_FRAMES_WITHOUT_TESTS = 6;
 const MAX_PLACES = 30;
+const LEADING_SUSPECTS = 3;
+const MAX_VALUE_CHARS = 200;
 
 export interface Evidence {
   /** The most suspect first. */
   places: Place[];
   frames: string[];
+  /** In a large run, the failing test that edits are tried on first. */
+  test?: string;
   /** A Markdown list. */
   report: string;
 }
@@ -28,12 +34,30 @@ export async function* gatherEvidence(evaluation: Evaluation): Moves<Evidence> {
         'suspects',
       )
     : undefined;
-  const suspects = ranking?.suspects ?? [];
+  const test = tree?.narrowed === 'test' ? tree.test : undefined;
+  const wrong = wrongValueIn(evaluation.tests.find(({ id }) => id === test)?.message);
+  const found =
+    wrong &&
+    (yield* adi(
+      `The run is large, so I follow the wrong value, ${code(wrong)}, to where it was born.`,
+      findCommand(wrong),
+      'found',
+    ));
+  const trail = found ? trailOf(found) : [];
+  const ranked = ranking?.suspects ?? [];
+  // Among lines that the tests cannot tell apart, those that the value came through go first.
+  const isOnTrail = (place: Place): boolean => trail.some((each) => isSame(each, place));
+  const suspects = ranked.toSorted(
+    (a, b) => b.score - a.score || Number(isOnTrail(b)) - Number(isOnTrail(a)),
+  );
   const frames = suspects.length
     ? onePerFunction(suspects.flatMap(({ frame }) => frame ?? [])).slice(0, MAX_FRAMES)
     : onePerFunction(framesToRead(tree)).slice(0, MAX_FRAMES_WITHOUT_TESTS);
 
-  const findings = [failure, ...(ranking && suspects.length ? [describeRanking(ranking)] : [])];
+  const findings = [
+    failure,
+    ...(ranking && suspects.length ? [describeRanking({ ...ranking, suspects })] : []),
+  ];
   const raisedAt = [evaluation.crash, ...evaluation.tests.filter(hasFailed)].flatMap((each) =>
     each?.file && each.line ? { file: each.file, line: each.line } : [],
   );
@@ -50,7 +74,7 @@ export async function* gatherEvidence(evaluation: Evaluation): Moves<Evidence> {
   // Where tests and code share a file, a failure's place may be in a test. The ranking leaves those out.
   const isRanked = (place: Place): boolean => suspects.some((each) => isSame(each, place));
   const places = suspects.length
-    ? [...raisedAt.filter(isRanked), ...suspects]
+    ? [...raisedAt.filter(isRanked), ...suspects.slice(0, LEADING_SUSPECTS), ...trail, ...suspects]
     : [...raisedAt, ...ran];
   const isFair = ({ file }: Place): boolean => !isTestFile(file);
   return {
@@ -60,8 +84,26 @@ export async function* gatherEvidence(evaluation: Evaluation): Moves<Evidence> {
       )
       .slice(0, MAX_PLACES),
     frames,
+    test,
     report: findings.map((finding) => `- ${finding}`).join('\n'),
   };
+}
+
+/** The left side of a comparison that failed, as pytest and unittest word it. */
+function wrongValueIn(message = ''): string | undefined {
+  const [, equal, unequal] =
+    /^AssertionError: (?:assert (.+?) == |(?:\w+ differ: )?(.+?) != )/.exec(message) ?? [];
+  const value = searchablePiece(equal ?? unequal ?? '');
+  return value && value.length <= MAX_VALUE_CHARS ? value : undefined;
+}
+
+/** The lines that a value came through, nearest to its birth first. */
+function trailOf({ chain, expression }: Found): Place[] {
+  const end = chain.findIndex(({ frame }) => frame === expression?.frame);
+  return chain
+    .slice(0, end < 0 ? undefined : end + 1)
+    .flatMap(({ frame, line }) => (line ? { file: parseFrameName(frame).path ?? '', line } : []))
+    .reverse();
 }
 
 function isSame(a: Place, b: Place): boolean {

@@ -3,7 +3,7 @@ import { firstLine, plural } from '@/lib/text';
 import type { Workspace } from '../../files/workspace';
 import { gatherEvidence, type Evidence } from './evidence';
 import { code, type Moves } from './moves';
-import { searchForFix, SEARCH_SECONDS, type Search } from './search';
+import { searchForFix, type Search } from './search';
 
 /** The whole method. It returns its last words. */
 export async function* investigate(workspace: Workspace, mayEdit: boolean): Moves<string> {
@@ -20,7 +20,7 @@ export async function* investigate(workspace: Workspace, mayEdit: boolean): Move
   const evidence = yield* gatherEvidence(evaluation);
   const found = `What I found:\n\n${evidence.report}`;
   if (!mayEdit) return `${found}\n\n${question(evidence)}`;
-  const search = yield* searchForFix(evidence.places, workspace);
+  const search = yield* searchForFix(evidence, workspace);
   if (!search.fix) return `I have no fix. ${describeSearch(search)}\n\n${found}`;
 
   const { path, start, end, code: line, revision, was } = search.fix;
@@ -42,10 +42,10 @@ export async function* investigate(workspace: Workspace, mayEdit: boolean): Move
   return `I changed ${path}:${start}. It is the first of ${plural(search.tried, 'edit')} tried that ${oracle}. That does not prove it right, so read it before you keep it.`;
 }
 
-function describeSearch({ tried, untried }: Search): string {
+function describeSearch({ tried, untried, seconds }: Search): string {
   if (!tried) return 'I found no line of the program that I could try an edit on.';
   const rest = untried
-    ? `; ${untried} more did not fit in my ${SEARCH_SECONDS} s`
+    ? `; ${untried} more did not fit in my ${seconds} s`
     : ', so the cause is likely more than one operator, bound or name';
   return `None of ${plural(tried, 'small edit')} passes${rest}.`;
 }

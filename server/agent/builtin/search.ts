@@ -2,10 +2,13 @@ import { plural } from '@/lib/text';
 import type { Trial, Trials } from '@/lib/trials';
 import type { Workspace } from '../../files/workspace';
 import { MAX_TRIALS } from '../../tools/try';
+import type { Evidence } from './evidence';
 import type { Moves, Place } from './moves';
 import { KINDS, mutationsOf, type Kind } from './mutations';
 
-export const SEARCH_SECONDS = 60;
+const SEARCH_SECONDS = 60;
+/** Each run of a large project takes a second or more. */
+const SEARCH_SECONDS_IF_LARGE = 180;
 const SECONDS_FOR_ONE_KIND = 20;
 const MAX_FILES = 4;
 const MAX_ROUNDS = 3;
@@ -20,11 +23,15 @@ const DESCRIPTIONS: Record<Kind, string> = {
 export interface Search {
   tried: number;
   untried: number;
+  seconds: number;
   fix?: Trial & { revision: string; was: string };
 }
 
 /** Tries small edits of the suspect lines, a kind at a time, until one passes or the time is up. */
-export async function* searchForFix(places: Place[], workspace: Workspace): Moves<Search> {
+export async function* searchForFix(
+  { places, test }: Evidence,
+  workspace: Workspace,
+): Moves<Search> {
   const sources = new Map<string, { text: string; revision: string }>();
   const files = [...new Set(places.map(({ file }) => file))];
   for (const path of files
@@ -46,7 +53,8 @@ export async function* searchForFix(places: Place[], workspace: Workspace): Move
     .sort((a, b) => rank(a.path, a.line) - rank(b.path, b.line));
 
   const queues = KINDS.map((kind) => candidates.filter((each) => each.kind === kind));
-  let [tried, secondsLeft] = [0, SEARCH_SECONDS];
+  const allowed = test ? SEARCH_SECONDS_IF_LARGE : SEARCH_SECONDS;
+  let [tried, secondsLeft] = [0, allowed];
   for (const queue of Array.from({ length: MAX_ROUNDS }, () => queues).flat()) {
     const batch = queue.slice(0, MAX_TRIALS);
     if (!batch[0] || secondsLeft < 1) continue;
@@ -55,6 +63,7 @@ export async function* searchForFix(places: Place[], workspace: Workspace): Move
       tool: 'try',
       args: {
         edits: batch.map(({ path, line, code }) => ({ path, start: line, code })),
+        test,
         seconds: Math.floor(Math.min(secondsLeft, SECONDS_FOR_ONE_KIND)),
       },
     };
@@ -66,8 +75,22 @@ export async function* searchForFix(places: Place[], workspace: Workspace): Move
     const last = trials.at(-1);
     const source = last?.solved && sources.get(last.path);
     if (!source) continue;
+    if (test) {
+      const { path, start, code } = last;
+      const all = yield {
+        text: 'That passes the failing test. Now all of the tests.',
+        tool: 'try',
+        args: { edits: [{ path, start, code }] },
+      };
+      if (!('trials' in all.data && (all.data as Trials).trials[0]?.solved)) continue;
+    }
     const was = source.text.split('\n')[last.start - 1] ?? '';
-    return { tried, untried: 0, fix: { ...last, revision: source.revision, was } };
+    return {
+      tried,
+      untried: 0,
+      seconds: allowed,
+      fix: { ...last, revision: source.revision, was },
+    };
   }
-  return { tried, untried: queues.flat().length };
+  return { tried, untried: queues.flat().length, seconds: allowed };
 }
