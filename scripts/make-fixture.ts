@@ -48,6 +48,12 @@ try {
   const { id, membership } = await student.call('POST', `/student/puzzles/${puzzle.id}`);
   await host.as(membership.token).call('POST', `/sessions/${id}/hints`);
 
+  const large = await host.program(
+    'class Tally:\n    def __repr__(self):\n        return f"<{self.n}>"\n\n\ndef add(tally):\n    tally.n += 1\n\n\ntally = Tally()\ntally.n = 0\nfor _ in range(20_000):\n    add(tally)\n',
+    { title: 'Large' },
+  );
+  const { position } = (await large.adi('step-into add#500')).data;
+
   // What is read is what the next start finds.
   await server.stop();
   await server.start();
@@ -58,6 +64,7 @@ try {
   await read(host.as(links.ownerToken), `${path}/people`);
   await read(fork.api, `${fork.path}/events`);
   await read(host.as(membership.token), `/sessions/${id}/events`);
+  await read(large.api, `${large.path}/recordings/${position.recording}/frame?frame=add%23500`);
   await read(host, '/sessions');
 
   await server.command('backup', join(folder, 'data'));

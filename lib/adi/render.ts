@@ -33,10 +33,11 @@ export function describeExtent({
   return `The run is large, so the recording holds only ${part}, and #N counts within that.`;
 }
 
-export function describeEnding({ returned, raised, suspended, gave }: Ending): string {
+export function describeEnding({ returned, raised, suspended, gave, unfinished }: Ending): string {
   if (gave !== undefined) return `yielded ${gave}`;
   if (returned !== undefined) return `→ ${returned}`;
   if (raised !== undefined) return `raised ${raised}`;
+  if (unfinished) return 'not recorded to its end';
   return suspended ? 'left at a yield' : 'never returned';
 }
 

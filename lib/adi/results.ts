@@ -45,7 +45,7 @@ export interface AdiPosition {
   breakpoints: FunctionBreakpoint[];
 }
 
-/** How a call ended. With none of these, it had not ended when the recording did. */
+/** How a call ended. With none of these, it had not ended when the run did. */
 export interface Ending {
   returned?: string;
   raised?: string;
@@ -53,6 +53,8 @@ export interface Ending {
   suspended?: true;
   /** In a step's results: what a generator yielded to that step, without ending. */
   gave?: string;
+  /** The recording stops inside it, while the run went on. */
+  unfinished?: true;
 }
 
 export interface Call extends Ending {

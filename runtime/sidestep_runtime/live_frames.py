@@ -14,8 +14,8 @@ class CallNumbers:
         self._counts = counts or {}
         self._numbers: dict[int, tuple[Function, int]] = {}
 
-    def next(self, function: Function) -> int:
-        number = self._counts[function.key] = self._counts.get(function.key, 0) + 1
+    def next(self, function: Function, calls: int = 1) -> int:
+        number = self._counts[function.key] = self._counts.get(function.key, 0) + calls
         return number
 
     def name(self, frame: FrameType, function: Function, number: int) -> None:

@@ -1,10 +1,10 @@
 export const RECORDING_BUDGET = {
   /**
    * A run is small while it costs no more than this many plain steps, and this many more once its
-   * tests have begun. That is about 0.15 s, which a larger run loses, and 1 s.
+   * tests have begun. A larger run loses the time that the first takes, about a tenth of a second.
    */
-  work: 40_000,
-  workInTests: 260_000,
+  work: 20_000,
+  workInTests: 280_000,
   /** For a run with threads. Past this many steps or seconds, only calls are kept. */
   steps: 1_200_000,
   lineSeconds: 20,

@@ -32,9 +32,9 @@ export abstract class CallIndex {
     /** How many frames there were when it last returned or yielded. */
     reach: new Column(),
   };
-  readonly roots: number[] = [];
+  roots: number[] = [];
   /** The frames that a test runner called, and the first frames of a test's threads. */
-  readonly testRoots: number[] = [];
+  testRoots: number[] = [];
   readonly functions: FunctionInfo[] = [];
   readonly callables = new Map<string, Callable>();
   readonly threads: string[] = [];
@@ -45,6 +45,7 @@ export abstract class CallIndex {
   crash?: Failure;
   /** Its clocks at its start, in seconds. */
   clock?: { wall: number; monotonic: number };
+  private runner?: number;
   /** Some are never called in the part of the run that is kept. */
   private readonly noted = new Map<string, Callable>();
 
@@ -88,7 +89,23 @@ export abstract class CallIndex {
   /** It has a caller if the runner was started by a script, with `unittest.main()`. */
   isTestRoot(frame: number): boolean {
     const { test, parent } = this.calls;
-    return test.get(frame) >= 0 && test.get(parent.get(frame)) !== test.get(frame);
+    const caller = parent.get(frame);
+    return test.get(frame) >= 0 && (test.get(caller) !== test.get(frame) || caller === this.runner);
+  }
+
+  /** In a project that holds its own test runner, as Django does, starts from what that calls. */
+  startBelowRunner(test: string): void {
+    const [method] = /\w+(?=(\[.*| \(.*)?$)/.exec(test) ?? [];
+    const firstCallOf = (name?: string): number[] =>
+      [...this.callables.values()]
+        .flatMap((each) => (`.${each.name}`.endsWith(`.${name}`) ? each.calls.get(0) : []))
+        .sort((a, b) => a - b);
+    const [own = -1] = [...firstCallOf(method), ...firstCallOf('setUp')];
+    let caller = this.calls.parent.get(own);
+    while (caller >= 0 && this.functionOf(caller).wraps) caller = this.calls.parent.get(caller);
+    if (caller < 0) return;
+    this.runner = caller;
+    this.roots = this.testRoots = this.childrenOf(caller);
   }
 
   childrenOf(frame: number): number[] {
@@ -126,7 +143,7 @@ export abstract class CallIndex {
     calls.next.push(-1);
     calls.firstCallee.push(-1);
     calls.reach.push(-1);
-    if (this.isTestRoot(frame)) this.testRoots.push(frame);
+    if (test >= 0 && calls.test.get(parent) !== test) this.testRoots.push(frame);
     if (parent < 0) this.roots.push(frame);
     else {
       calls.callCount.set(parent, calls.callCount.get(parent) + 1);

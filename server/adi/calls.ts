@@ -70,7 +70,9 @@ export function describeCall(
 ): Call {
   const { index: recorded, names } = recording;
   const thread = recorded.threadOf(frame);
+  const isUnfinished = recording.facts.stopped && recorded.stateOf(frame) === 'open';
   const call = {
+    ...(isUnfinished && { unfinished: true as const }),
     frame: names.id(frame),
     label: names.label(frame),
     ...(isFailing(recording, frame) && { failing: true as const }),

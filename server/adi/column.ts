@@ -7,7 +7,9 @@ const PAGE = 1 << PAGE_BITS;
  */
 export class Column {
   length = 0;
-  private readonly pages = [new Int32Array(256)];
+  private capacity = 16;
+  private lastPage = new Int32Array(this.capacity);
+  private readonly pages = [this.lastPage];
 
   /** -1 where nothing was set, which is also how "none" is written. */
   get(index: number): number {
@@ -22,15 +24,16 @@ export class Column {
   }
 
   push(value: number): number {
-    const at = this.length & (PAGE - 1);
-    let page = (this.pages[this.length >> PAGE_BITS] ??= new Int32Array(PAGE));
-    // Only the first page starts small.
-    if (at === page.length) {
-      const grown = new Int32Array(at * 2);
-      grown.set(page);
-      page = this.pages[0] = grown;
-    }
-    page[at] = value;
+    if (this.length === this.capacity) this.grow();
+    this.lastPage[this.length & (PAGE - 1)] = value;
     return this.length++;
+  }
+
+  /** Only the first page starts small. */
+  private grow(): void {
+    const page = new Int32Array(Math.min(this.capacity * 2, PAGE));
+    if (this.capacity < PAGE) page.set(this.lastPage);
+    this.lastPage = this.pages[this.capacity >> PAGE_BITS] = page;
+    this.capacity = this.capacity < PAGE ? page.length : this.capacity + PAGE;
   }
 }

@@ -101,7 +101,12 @@ class Search {
       /^\w/.test(wanted) ? String.raw`(?<!\w)(?<!\d\.)` : '',
       /\w$/.test(wanted) ? String.raw`(?!\w|\.\d)` : '',
     ];
-    this.pattern = start + literalPattern(wanted) + end;
+    const literal = literalPattern(wanted);
+    // Each second run has addresses of its own.
+    const middle = reader.recording.whole
+      ? literal
+      : literal.replace(/0x[\da-f]{6,}/g, '0x[0-9a-f]+');
+    this.pattern = start + middle + end;
     this.expression = new RegExp(this.pattern);
   }
 

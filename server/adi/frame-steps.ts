@@ -1,6 +1,7 @@
 import type { Ending, Spot, TraceStep } from '@/lib/adi/results';
 import { countLeading } from '@/lib/bisect';
 import { plural } from '@/lib/text';
+import { differOnlyInGaps } from '@/lib/values/gaps';
 import { endingOf, SHOWN_YIELDS } from './calls';
 import { describeDivergence } from './divergence';
 import type { Detail, Excerpt } from './excerpt';
@@ -202,6 +203,7 @@ export class FrameSteps {
     for (const entry of this.entries(step)) {
       const { tag, b, c, previous } = entry;
       if (tag === Tag.CHANGE || tag === Tag.CONTEXT) {
+        if (this.isNoChange(entry)) continue;
         const isOurs = tag === Tag.CHANGE && !this.cameFromAnotherThread(entry, step);
         (isOurs ? changes : elsewhere).set(names[b] ?? '?', values.showChange(previous, c, room));
       } else if (tag === Tag.RAISE) described.raised = values.show(c, room);
@@ -233,6 +235,15 @@ export class FrameSteps {
     if (callees.length > described.results.length)
       described.moreCalls = callees.length - described.results.length;
     return described;
+  }
+
+  private isNoChange({ b, c, previous }: Entry): boolean {
+    const { names, values } = this.index;
+    return (
+      previous !== NO_VALUE &&
+      this.isTrimmed(names[b] ?? '') &&
+      differOnlyInGaps(values.get(previous), values.get(c))
+    );
   }
 
   /** The first call, and the last few: those are of the line's outermost expressions. */
@@ -269,7 +280,7 @@ export class FrameSteps {
     }
     // A second run that was cut short inside a call does not know how that ends.
     const isUnknown = this.excerpt.facts.isCut && this.index.stateOf(callee) === 'open';
-    return isUnknown ? { returned: '…' } : endingOf(this.index, callee, RESULT_CHARS);
+    return isUnknown ? { unfinished: true } : endingOf(this.index, callee, RESULT_CHARS);
   }
 
   /** A change is noticed at a frame's next line, whoever made it. */

@@ -227,6 +227,26 @@ describe.each(PYTHONS)('large runs on %s', (python) => {
     expect((await session.adi('execute double 4 n')).data.output).toBe('4\n');
   });
 
+  test('the failing path goes through generators, past the clean-up', async () => {
+    const session = await server.host.program(py`
+      def idle():
+          try: yield
+          finally: pass
+      def numbers(n):
+          yield from numbers(n - 1) if n else [1, 2]
+          yield 1 / n
+      def main():
+          source, other = numbers(5), idle()
+          next(source), next(other)
+          try: return list(source)
+          finally: other.close()
+      main()
+    `);
+    expect((await session.adi('call-tree')).text).toMatch(
+      /numbers#6\(n=0\).* raised ZeroDivisionError/,
+    );
+  });
+
   test('generators, caught exceptions and finalisers keep their places, and a crash keeps what came before', async () => {
     const session = await server.host.program(py`
       import os
@@ -281,6 +301,24 @@ describe('large runs', () => {
       });
       expect(await copy.events('recorded')).toHaveLength(1);
     }
+  });
+
+  test('a runner that is part of the project is left out of the tree, and one that cannot start says why', async () => {
+    const runner =
+      'import unittest\nclass Case(unittest.TestCase):\n    def _callTestMethod(self, method):\n        try: method()\n        except KeyError: self.fail()\n';
+    const tests =
+      'import runner\ndef look(): return {}["key"]\nclass Tests(runner.Case):\n    def test_it(self): look()\n';
+    const session = await server.host.program(
+      { 'runner.py': runner, 'test_it.py': tests },
+      { run: 'python -m unittest' },
+    );
+    expect((await session.adi('call-tree')).data.roots).toMatchObject([
+      { label: 'test_it#1', failing: true, children: [{ label: 'look#1', failing: true }] },
+    ]);
+    await session.act('rewrite', { path: 'conftest.py', code: 'import absent\n' });
+    expect((await session.adi('record pytest')).text).toMatch(
+      /No test ran:[^]*No module named 'absent'/,
+    );
   });
 
   test('a call with too many steps is read in part, and no answer takes that for all of it', async () => {

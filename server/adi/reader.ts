@@ -26,7 +26,7 @@ const MAX_HEADS = 400;
 const MAX_SPELLED_VALUES = 150;
 const MAX_SPELLED_BYTES = 4 * MB;
 /** Calls further apart than this are quicker to reach from two parked processes than from one. */
-const FAR_CALLS = 150_000;
+const FAR_CALLS = 400_000;
 /** A call too long to fetch whole is taken up this many of its own calls before the one in question. */
 const LEAD_CALLS = 200;
 const LONG_CALLS = 5000;

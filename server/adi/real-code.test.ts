@@ -34,7 +34,7 @@ describe.runIf(PROJECTS)('recording real projects', { timeout: 400_000 }, () => 
     );
     const { text } = await session.adi('call-tree');
     expect(text).toMatch(
-      /holds only the test \S*test_time_field_deserialization.*The test failed, after \d+ others/,
+      /holds only the test \S*time_field_deserialization.*The test failed, after \d+ others/,
     );
     const { data } = await session.adi('step-into from_iso_time#-1');
     expect(data.steps.map((step) => step.line)).toContain(line);
@@ -71,7 +71,9 @@ describe.runIf(PROJECTS)('recording real projects', { timeout: 400_000 }, () => 
     );
     const { data, text } = await session.adi('call-tree');
     expect(text).toMatch(/holds only the test \S*test_product/);
-    expect(data.roots).toMatchObject([{ label: 'test_product#1', failing: true }]);
+    expect(data.roots).toContainEqual(
+      expect.objectContaining({ label: 'test_product#1', failing: true }),
+    );
     expect((await session.adi('step-into test_product')).data).toMatchObject({
       steps: [{ changes: { product: 'x*y' } }, {}],
       diverged: false,

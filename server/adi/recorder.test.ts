@@ -157,6 +157,14 @@ describe.each(PYTHONS)('recording on %s', (python) => {
     ]);
   });
 
+  test('a large value that comes to be watched only in part has not changed', async () => {
+    const code =
+      'class Cell:\n    pass\ndef main(cells):\n    for n in range(150):\n        pass\n    cells[0].seen = True\nmain([Cell() for _ in range(2000)] + ["x" * 150_000])\n';
+    const { data } = await trace(code, 'main --all');
+    expect(data.steps.filter(({ changes }) => changes.cells).map(({ line }) => line)).toEqual([6]);
+    expect(data.warnings).toEqual([expect.stringMatching(/^Too large to watch whole/)]);
+  });
+
   test('NumPy arrays and DataFrames that change in place', async ({ skip }) => {
     const session = await server.host.program(py`
       import numpy, pandas

@@ -85,6 +85,7 @@ export class Recording {
   ) {
     if (index instanceof TraceIndex) this.whole = index;
     if (index instanceof StreamIndex) this.stream = index;
+    if (facts.extent.test) index.startBelowRunner(facts.extent.test);
     this.names = new FrameNames(index, this.caveat);
     this.details = new Details(index, facts.root);
   }

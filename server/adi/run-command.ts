@@ -8,6 +8,7 @@ import {
   looksLikeRunCommand,
   narrowToTest,
   parseRunCommand,
+  testRunnerOf,
 } from '@/lib/run-command';
 import { keepEnds } from '@/lib/text';
 import { checkRunCommand } from '../session/new-session';
@@ -140,9 +141,18 @@ function introduce(recording: Recording): string {
   const { run, outcome, warnings } = summary;
   const extent = describeExtent(summary);
   const narrowing = extent ? [extent, '"record --all" has the rest.'] : [];
-  return [`Recorded "${run}": ${describeSize(summary)}.`, ...narrowing, outcome, ...warnings].join(
-    ' ',
-  );
+  // A runner that fails before its first test says why only in its output.
+  const { exitCode, output: printed } = recording.facts;
+  const neverBegan =
+    testRunnerOf(parseRunCommand(run)) && exitCode && !recording.index.results.size;
+  const reason = neverBegan ? [`No test ran:\n${keepEnds(printed, 600).trim()}`] : [];
+  return [
+    `Recorded "${run}": ${describeSize(summary)}.`,
+    ...narrowing,
+    outcome,
+    ...warnings,
+    ...reason,
+  ].join(' ');
 }
 
 function output(

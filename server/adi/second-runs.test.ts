@@ -255,5 +255,6 @@ describe('long runs', () => {
     const { data, text } = await session.adi('frames f');
     expect(text).toMatch(/exited with status 0.*reached its size limit/);
     expect(data.count).toBeLessThan(100_000);
+    expect((await session.adi('call-tree')).text).toContain('<module>#1() not recorded to its end');
   });
 });

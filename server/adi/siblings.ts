@@ -7,6 +7,8 @@ const MAX_WRAPPER_CALLS = 50;
 const LONG_RUN = 5;
 /** The calls just before a frame's end are the likeliest to have made its result. */
 const LAST_CALLS = 3;
+/** Clean-up can raise after the call whose exception is passed on. */
+const TRIED_CAUSES = 10;
 
 export interface Choice {
   /** A frame with up to this many calls shows them all. */
@@ -58,7 +60,7 @@ export function wrappersOf(index: CallIndex, frame: number): number[] {
 /** The calls that one frame made, sorted once for all the levels of detail that are tried. */
 export class Siblings {
   readonly frames: number[];
-  /** The place of the last call that raised, or that the run ended in. */
+  /** The place of the call whose exception was passed on, else of the last that did not return. */
   readonly lastOdd?: number;
   /** Places in `frames`: of each function's calls, and of the calls that did not return. */
   private readonly groups = new Map<Callable, number[]>();
@@ -74,10 +76,11 @@ export class Siblings {
     this.frames.forEach((frame, at) => {
       const callable = this.callableAt(at);
       if (callable && !this.groups.get(callable)?.push(at)) this.groups.set(callable, [at]);
-      if (index.stateOf(frame) !== 'returned' && index.functionOf(frame).kind !== 'generator')
-        this.odd.push(at);
+      const state = index.stateOf(frame);
+      if (state === 'raised' || state === 'open') this.odd.push(at);
     });
-    this.lastOdd = this.odd.at(-1);
+    const isCause = (at: number): boolean => index.passedOn(this.frames[at] ?? 0);
+    this.lastOdd = this.odd.slice(-TRIED_CAUSES).findLast(isCause) ?? this.odd.at(-1);
     this.largest = [...this.groups.values()]
       .map((places) =>
         places.reduce((best, at) => (this.sizeAt(at) >= this.sizeAt(best) ? at : best)),
@@ -100,7 +103,7 @@ export class Siblings {
       .filter((at) => !this.isInsideRun(at));
     const largest = this.largest.filter(isTelling);
     const byImportance = [
-      ...odd.slice(-1),
+      ...(this.lastOdd === undefined ? [] : [this.lastOdd]),
       last[0] ?? frames.length - 1,
       ...largest.slice(0, 1),
       ...odd.slice(0, 2),

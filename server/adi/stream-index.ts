@@ -24,6 +24,9 @@ export class StreamIndex extends CallIndex {
   private readonly stack: number[] = [];
   private readonly latest: number[] = [];
   private readonly latestBeforeYield = new Map<number, number>();
+  /** By depth in the stack: the last call there that raised. Its exception is taken to be the one passed on. */
+  private readonly lastRaised: number[] = [];
+  private readonly causes = new Set<number>();
   private test = -1;
   private startedTests = 0;
 
@@ -35,16 +38,8 @@ export class StreamIndex extends CallIndex {
     return STATES[this.state.get(frame)] ?? 'open';
   }
 
-  /** Of the calls that raised, the last one's exception is taken to be the one passed on. */
   passedOn(frame: number): boolean {
-    const { parent, next } = this.calls;
-    if (this.stateOf(frame) !== 'raised' || this.state.get(parent.get(frame)) !== Word.PASS_ON)
-      return false;
-    // A generator that is closed on the way out raises too.
-    for (let later = next.get(frame); later >= 0; later = next.get(later))
-      if (this.stateOf(later) === 'raised' && this.functionOf(later).kind === 'function')
-        return false;
-    return this.functionOf(frame).kind === 'function' || next.get(frame) < 0;
+    return this.causes.has(frame);
   }
 
   threadOf(): number {
@@ -87,7 +82,12 @@ export class StreamIndex extends CallIndex {
   private enter(functionNumber: number, position: number): void {
     const { stack, latest } = this;
     const top = stack.length - 1;
-    const frame = this.addFrame(functionNumber, stack[top] ?? -1, latest[top] ?? -1, this.test);
+    const frame = this.addFrame(
+      functionNumber,
+      top < 0 ? -1 : (stack[top] as number),
+      top < 0 ? -1 : (latest[top] as number),
+      this.test,
+    );
     if (top >= 0) latest[top] = frame;
     this.state.push(Word.ENTER);
     stack.push(frame);
@@ -110,11 +110,18 @@ export class StreamIndex extends CallIndex {
 
   private leave(kind: number, functionNumber: number): void {
     // With none under way, it is of a call that began before the recording did.
-    const [frame, latest = -1] = [this.stack.pop(), this.latest.pop()];
+    const frame = this.stack.pop();
+    const latest = this.latest.pop() ?? -1;
     if (frame === undefined) return;
     if (this.calls.function.get(frame) !== functionNumber) this.isTangled = true;
     this.state.set(frame, kind);
     this.calls.reach.set(frame, this.frameCount);
+    if (kind === Word.PASS_ON || kind === Word.RAISE) {
+      const depth = this.stack.length;
+      const cause = this.lastRaised[depth + 1] ?? -1;
+      if (kind === Word.PASS_ON && cause > frame) this.causes.add(cause);
+      this.lastRaised[depth] = frame;
+    }
     if (kind === Word.YIELD && latest >= 0) this.latestBeforeYield.set(frame, latest);
   }
 }

@@ -138,6 +138,7 @@ class Parking:
 
     def _adopt(self, output: int, reports: int, control: int) -> None:
         self.is_resumed = True
+        gc.freeze()  # Or a collection would write to, and so copy, every page that it shares.
         for descriptor, status in open_descriptors().items():
             if _identity(status) == self._output:
                 dup2(output, descriptor, os.get_inheritable(descriptor))

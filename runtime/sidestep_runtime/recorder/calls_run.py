@@ -66,6 +66,9 @@ class CallsRun(Run):
             self._listener.run_over()
             self.finish()
 
+    def is_counting(self) -> bool:
+        return self._stream.is_counting
+
     def stop_counting(self) -> None:
         if not self._stream.is_muted:
             self._stream.mute()

@@ -1,5 +1,6 @@
 """What `monitoring` and `tracing` feed: the events of the frames that it takes up."""
 
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, Generic, TypeVar
 
@@ -27,6 +28,9 @@ class Listener(Generic[Frame]):
         self.functions = functions
         # By the id of a frame. A frame that is not here has no further events.
         self.calls: dict[int, Frame] = {}
+        # By function, how many of its calls it need not hear of. They are counted off here.
+        self.skips: dict[tuple[str, str], int] = {}
+        self.is_counting: Callable[[], bool] = lambda: True
 
     def watches(self, function: Function) -> bool:
         return True

@@ -15,7 +15,7 @@ def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
     monitoring: Any = getattr(sys, "monitoring")  # noqa: B009
     events = monitoring.events
     get_frame = sys._getframe
-    calls = listener.calls
+    calls, skips, is_counting = listener.calls, listener.skips, listener.is_counting
     record_line = listener.line
     watched: dict[int, Any] = {}
     followed: set[int] = set()
@@ -28,7 +28,10 @@ def start(listener: Listener[Any], tool: int) -> Callable[[], None]:
             if function is None or not listener.watches(function):
                 return monitoring.DISABLE
             watched[id(code)] = function
-        if listener.started(get_frame(1), function) and id(code) not in followed:
+        if skips and (left := skips.get(function.key)):
+            if is_counting():
+                skips[function.key] = left - 1
+        elif listener.started(get_frame(1), function) and id(code) not in followed:
             followed.add(id(code))
             lines = events.LINE if listener.watches_lines(function) else 0
             monitoring.set_local_events(tool, code, local_events | lines)

@@ -4,6 +4,7 @@ The server compares that second recording with the first, up to the mark that a 
 """
 
 import io
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from types import FrameType
 from typing import Any
@@ -37,6 +38,7 @@ class Probe(Recorder):
         self._target: Call | None = None
         self._visits = 0
         self._includes = run.extent.includes
+        self.is_counting = run.is_counting
 
     def watches(self, function: Function) -> bool:
         return self._watched is None or function.key in self._watched
@@ -97,6 +99,13 @@ class Probe(Recorder):
 
     def passed(self, frame: FrameType, function: Function, number: int) -> None:
         """A call that is counted and not recorded."""
+        if function.key == self._function and self._target is None:
+            self.skip_to(function, number, self._request["ordinal"])
+
+    def skip_to(self, function: Function, number: int, ordinal: int) -> None:
+        if ordinal > number + 1 and not function.suspends:
+            self.skips[function.key] = ordinal - number - 1
+            self.numbers.next(function, ordinal - number - 1)
 
     def reached(self, frame: FrameType) -> None:
         pass
@@ -199,6 +208,14 @@ class Heads(Probe):
         if not self._wanted and len(self._open) == len(self._request["calls"]):
             self._run.stop_counting()  # Only their ends are left to wait for.
         self._end_if_done()
+
+    def passed(self, frame: FrameType, function: Function, number: int) -> None:
+        later = (
+            [n for key, n in self._wanted if key == function.key and n > number]
+            if not function.suspends
+            else []
+        )
+        self.skip_to(function, number, min(later, default=sys.maxsize))
 
     def yielded(self, frame: FrameType, call: Call, value: Any) -> None:
         super().yielded(frame, call, value)

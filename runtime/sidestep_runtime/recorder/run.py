@@ -84,6 +84,9 @@ class Run(testing.Observer):
         self.channel.report({"type": "outgrown"})
         self.finish()
 
+    def is_counting(self) -> bool:
+        return True
+
     def stop_counting(self) -> None:
         """The probe needs no more calls to be numbered."""
 

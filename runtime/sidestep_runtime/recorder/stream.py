@@ -166,8 +166,10 @@ class CallStream:
             del self._suspendable[id(frame)]
         self.write(_word(kind, number))
 
-    def ending_of(self, traceback: TracebackType | None) -> int:
-        """Whether a frame raised its exception itself, or had it from a recorded call."""
+    def ending_of(self, kind: type, traceback: TracebackType | None) -> int:
+        """Whether a frame raised it itself, had it from a recorded call, or is being closed."""
+        if kind is GeneratorExit:
+            return YIELD
         own = traceback and traceback.tb_frame
         while traceback:
             frame = traceback.tb_frame

@@ -95,7 +95,7 @@ class _Monitored(StreamEvents):
 
         def on_unwind(code: CodeType, _: int, error: BaseException) -> None:
             if id(code) in watched or code is stream.importing:
-                stream.leave(get_frame(1), stream.ending_of(error.__traceback__))
+                stream.leave(get_frame(1), stream.ending_of(type(error), error.__traceback__))
 
         def on_wake() -> None:
             nonlocal is_asleep
@@ -152,7 +152,7 @@ class _Traced(StreamEvents):
         def on_event(frame: FrameType, event: str, arg: Any) -> Any:
             if event == "exception":
                 if arg[2] is not None or arg[0] is not StopIteration:
-                    endings[id(frame)] = stream.ending_of(arg[2])
+                    endings[id(frame)] = stream.ending_of(arg[0], arg[2])
                     if frame.f_code.co_flags & SUSPENDS:
                         caught.discard(id(frame))
                         frame.f_trace_lines = True  # A next line tells that it was caught.

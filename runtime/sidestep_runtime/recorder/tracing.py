@@ -27,6 +27,9 @@ class Tracer:
         function = listener.functions.find(frame.f_code)
         if function is None or not listener.watches(function):
             return False
+        if is_start and (left := listener.skips.get(function.key)):
+            listener.skips[function.key] = left - 1
+            return False
         try:
             if is_start:
                 call = listener.started(frame, function)
