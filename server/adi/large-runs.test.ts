@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { treatRunsAsLarge, withBudget } from '../testing/budget';
 import { BACKENDS, py, PYTHONS, temporaryFolder } from '../testing/environment';
@@ -390,5 +391,22 @@ describe.each(BACKENDS)('parked processes on %s', (sandbox) => {
     );
     expect((await session.adi('step-into leaf#60000')).data.diverged).toBe(false);
     await expect.poll(() => parked(session)).toBe(1);
+  });
+});
+
+test('parked processes go with an idle sandbox, and the next question parks new ones', async () => {
+  const { host } = await serverWith({ SIDESTEP_IDLE_MINUTES: '0.02' });
+  const place = outsideFile('');
+  const session = await host.program(
+    `import os\nopen("${place}", "w").write(os.getcwd())\n${LONG}`,
+  );
+  await session.adi('break leaf');
+  const runtime = `${dirname(readFileSync(place, 'utf8'))}/runtime/launch.py`;
+  await expect
+    .poll(() => execFileSync('ps', ['-axww', '-o', 'command'], { encoding: 'utf8' }))
+    .not.toContain(runtime);
+  expect((await session.adi('step-into leaf#60000')).data).toMatchObject({
+    args: { n: '19999' },
+    diverged: false,
   });
 });

@@ -58,6 +58,22 @@ describe.each(CASES)('reprs in a %s run on %s', (size, python) => {
     expect((await session.adi('here')).data).toMatchObject({ step: 5, diverged: false });
   });
 
+  test('a repr follows data that is kept in an array or a buffer', async () => {
+    const session = await server.host.program(py`
+      import array, io
+      class Log:
+          def __init__(self):
+              self.marks, self.text = array.array("i"), io.StringIO()
+          def __repr__(self):
+              return f"<{sum(self.marks)} {self.text.getvalue()}>"
+      def main(log):
+          log.marks.append(4)
+          log.text.write("ok")
+      main(Log())
+    `);
+    expect(changesOf(await session.adi('step-into main'))).toEqual(['<4 >', '<4 ok>']);
+  });
+
   test('late turns of a long loop are spelled too, unless their run cannot be repeated', async () => {
     const loop = (cents) =>
       `${MONEY}import os\ndef main():\n    for n in range(400):\n        latest = Money(${cents})\n    return latest\nmain()\n`;

@@ -1,6 +1,8 @@
 """How objects other than the built-in containers are read, by type."""
 
+import array
 import collections
+import io
 import itertools
 import types
 import weakref
@@ -223,6 +225,9 @@ _COPIES: list[tuple[type, Callable[[Any], Any]]] = [
     (collections.OrderedDict, _pairs_of(collections.OrderedDict)),
     (dict, _pairs_of(dict)),
     *((base, _items_of(base)) for base in (list, tuple, set, frozenset, collections.deque)),
+    (array.array, _items_of(array.array)),
+    (io.StringIO, io.StringIO.getvalue),
+    (io.BytesIO, io.BytesIO.getvalue),
     *((view, _items_of(view)) for view in _DICT_VIEWS),
     (int, int.__index__),
     (float, float.__float__),
