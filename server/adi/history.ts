@@ -2,7 +2,7 @@ import { MAX_TEXT_CHARS } from '@/lib/adi/render';
 import { renderChange } from '@/lib/adi/render-analyses';
 import type { Change, History } from '@/lib/adi/results';
 import { Refusal } from '@/lib/refusal';
-import { formatCount, plural, shorten } from '@/lib/text';
+import { plural, shorten } from '@/lib/text';
 import type { Value } from '@/lib/values/value';
 import { describeDivergence } from './divergence';
 import type { Excerpt } from './excerpt';

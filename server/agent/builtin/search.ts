@@ -3,7 +3,7 @@ import type { Trial, Trials } from '@/lib/trials';
 import type { Workspace } from '../../files/workspace';
 import { MAX_TRIALS } from '../../tools/try';
 import type { Evidence } from './evidence';
-import type { Moves, Place } from './moves';
+import type { Moves } from './moves';
 import { KINDS, mutationsOf, type Kind } from './mutations';
 
 const SEARCH_SECONDS = 60;
