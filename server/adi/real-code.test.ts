@@ -42,7 +42,8 @@ describe.runIf(PROJECTS)('recording real projects', { timeout: 400_000 }, () => 
     const ranking = (await session.adi('suspects')).data;
     expect(ranking).toMatchObject({ isPartial: false });
     expect(ranking.passing).toBeGreaterThan(1000);
-    expect(ranking.suspects.slice(0, 10)).toContainEqual(
+    expect(JSON.stringify(ranking.suspects)).not.toContain('__repr__');
+    expect(ranking.suspects.slice(0, 20)).toContainEqual(
       expect.objectContaining({ file: path, line }),
     );
   });

@@ -12,6 +12,7 @@ from .run import Run
 
 MAX_MATCHES = 5
 MAX_PLAIN_ITEMS = 100
+_REPORTERS = ("_pytest._io.saferepr", "_pytest.assertion.util", "unittest.util")
 _DISABLE = getattr(getattr(sys, "monitoring", None), "DISABLE", None)
 
 
@@ -58,13 +59,28 @@ class Coverage(Search):
         self._test: str | None = None
         self._lines: dict[tuple[Function, int], int] = {}
         self._outside: dict[Function, Visit] = {}
+        self._reporting: set[int] = set()
 
     def started(self, frame: FrameType, function: Function) -> Visit | None:
         visit = super().started(frame, function)
+        if self._is_for_a_report(frame):
+            self.calls.pop(id(frame), None)
+            self._reporting.add(id(frame))
+            return None
+        self._reporting.discard(id(frame))
         if visit is None and self._test is not None and not self._run.extent.is_open:
             visit = self._outside.get(function) or Visit(function, 0)
             self.calls[id(frame)] = self._outside[function] = visit
         return visit
+
+    def _is_for_a_report(self, frame: FrameType) -> bool:
+        """A runner spells values only when a test fails, which would make every repr a suspect."""
+        outer = frame.f_back
+        while outer and not self.functions.find(outer.f_code):
+            if outer.f_globals.get("__name__") in _REPORTERS:
+                return True
+            outer = outer.f_back
+        return id(outer) in self._reporting
 
     def line(self, frame: FrameType, call: Visit, number: int) -> Any:
         self._lines.setdefault((call.function, number), call.ordinal)
