@@ -146,7 +146,7 @@ test('a recording stops at its size, and old ones make room for new ones', async
   const session = await host.program(
     'import random\ndef draw(n):\n    return random.random()\nfor n in range(60000):\n    draw(n)\n',
   );
-  expect((await session.adi('record')).text).toContain(
+  expect((await session.adi('record --lines')).text).toContain(
     '0.05 MB for a recording (SIDESTEP_RECORDING_MB)',
   );
   await session.adi('record');

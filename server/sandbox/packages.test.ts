@@ -58,7 +58,9 @@ describe.each(BACKENDS)('requirements.txt on %s', (sandbox) => {
     const page = await PageClient.join(session);
     expect((await session.act('eval')).text).toContain('This needs "tinydep"');
     await session.post('/packages');
-    expect(JSON.stringify(page.messages)).toMatch(/Installing packages: \w/);
+    expect(JSON.stringify(page.messages)).toMatch(
+      /"label":"Installing packages",[^{}]*"detail":"\w/,
+    );
     expect((await session.act('eval')).data.solved).toBe(true);
 
     const before = index.requests;
