@@ -200,7 +200,7 @@ test('a right click finds where a value was born, and the answer leads to the li
   await answer.getByRole('button', { name: 'discount#1, line 11' }).click();
   await expect(line).toContainText('cut = price - 100');
   await ada.button('Previous place in the answer').click();
-  await expect(line).toContainText('return function(*args)');
+  await expect(line).toContainText('order["prices"][name] = discount(price)');
   await ada.button('Back to Origin of -70').click();
   await ada.button('Open in pdb').click();
   await expect(ada.currentLine).toContainText('cut = price - 100');
@@ -252,7 +252,7 @@ test('a row of Variables has its history, the menu works by keys, and a stale re
     .click();
   await expect(ada.variables).toContainText("name = 'jam'");
   await changes.getByRole('button', { name: 'add#2, line 15' }).click();
-  await expect(line).toContainText('wrapper#1 → -70');
+  await expect(line).toContainText('wrapper#1 (discount#1) → -70');
 
   const name = ada.button("name = 'jam'").and(pane.locator('[aria-haspopup]'));
   await name.press('Enter');
