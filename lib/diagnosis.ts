@@ -1,4 +1,4 @@
-import type { Evaluation } from './test-results';
+import { needsInput, type Evaluation } from './test-results';
 
 const MISSING_MODULE = /No module named '([\w.]+)'/;
 const NO_NETWORK =
@@ -14,6 +14,8 @@ export function missingModule(evaluation: Evaluation): string | undefined {
 
 /** Says so when a run failed for something that the sandbox lacks, and not for a bug. */
 export function diagnose(evaluation: Evaluation): string | undefined {
+  if (needsInput(evaluation))
+    return 'The program asks for input, and only pdb has a keyboard. Give its answers, one a line, as the "input" in the session\'s settings ("configure").';
   const module = missingModule(evaluation);
   if (module)
     return `This needs "${module}", which is neither among the files nor installed in the sandbox. If it is a package, the host can install it.`;

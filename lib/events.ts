@@ -18,6 +18,8 @@ export interface Setup {
   include: string[];
   task?: string;
   expectedOutput?: string;
+  /** What tests and recordings read from stdin, unless the command ends with `< FILE`. */
+  input?: string;
   /** The time limit of tests, recordings and `shell`. */
   seconds?: number;
   puzzle?: string;

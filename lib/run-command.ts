@@ -27,12 +27,11 @@ const FLAG_WITH_VALUE = /^-[WX]/;
 /** The program runs inside the debugger's own process, so a command must be one Python program. */
 export function parseRunCommand(command: string): RunCommand {
   const words = splitWords(command);
-  const bare = command.replace(QUOTED, 'x').split(/\s+/);
-  const operator = bare.find((word) => SHELL_OPERATOR.test(word));
+  const operator = bareWords(command).find((word) => SHELL_OPERATOR.test(word));
   if (operator) {
     throw new Refusal(`A run command is one Python program, so it cannot use "${operator}".`);
   }
-  const stdin = bare.includes('<') ? takeInputFile(words) : undefined;
+  const stdin = hasInputFile(command) ? takeInputFile(words) : undefined;
   const env: Record<string, string> = {};
   for (let match; (match = ASSIGNMENT.exec(words[0] ?? '')); words.shift()) {
     env[match[1] ?? ''] = match[2] ?? '';
@@ -82,6 +81,16 @@ export function looksLikeRunCommand(text: string): boolean {
   return /^(\w+=('[^']*'|"[^"]*"|[^\s'"])* +)*(python[\d.]*|pytest|\S+\.py|(\S*\/)?bin\/test)(\s|$)/.test(
     text,
   );
+}
+
+/** Whether it ends with `< FILE`, which takes the place of the session's input. */
+export function hasInputFile(command: string): boolean {
+  return bareWords(command).includes('<');
+}
+
+/** With what is quoted blanked, since that is never an operator. */
+function bareWords(command: string): string[] {
+  return command.replace(QUOTED, 'x').split(/\s+/);
 }
 
 function splitWords(command: string): string[] {

@@ -111,9 +111,14 @@ export function activeRun(state: SessionState): string | undefined {
   return latest && isActive(latest) ? state.latestRun : undefined;
 }
 
-/** Whether the last run of the tests still speaks of the files and the command as they are. */
+/** Whether the last run of the tests still speaks of the files and the set-up as they are. */
 export function isEvaluationCurrent({ evaluation, revision, setup }: SessionState): boolean {
-  return evaluation?.revision === revision && evaluation.run === setup.run;
+  return (
+    evaluation?.revision === revision &&
+    evaluation.run === setup.run &&
+    evaluation.given?.input === setup.input &&
+    evaluation.given?.expectedOutput === setup.expectedOutput
+  );
 }
 
 export function isSolved(state: SessionState): boolean {
@@ -188,7 +193,8 @@ function effectOnRun(
 function effectOfAction(event: EventOf<'action'>, state: SessionState): Partial<SessionState> {
   if (event.tool === 'eval' && 'tests' in event.data) {
     const evaluation = event.data as Evaluation;
-    return evaluation.partial ? {} : { evaluation };
+    const { given = { expectedOutput: state.setup.expectedOutput } } = evaluation;
+    return evaluation.partial ? {} : { evaluation: { ...evaluation, given } };
   }
   if ('undid' in event.data) return { undone: [...state.undone, event.data.undid as number] };
   if (event.tool === 'adi' && 'position' in event.data) {

@@ -1,3 +1,5 @@
+import type { Setup } from './events';
+import { hasInputFile } from './run-command';
 import { plural } from './text';
 
 export const OUTCOMES = ['passed', 'failed', 'error', 'skipped'] as const;
@@ -28,6 +30,8 @@ export interface Evaluation {
   output: string;
   revision: string;
   run: string;
+  /** What it ran with. Results stored by 0.1.0 lack it. */
+  given?: Pick<Setup, 'input' | 'expectedOutput'>;
   /** One test was asked for, so this says nothing of the others. */
   partial: boolean;
 }
@@ -52,9 +56,27 @@ export function addResult(results: Map<string, TestResult>, result: TestResult):
   if (!earlier || !hasFailed(earlier)) results.set(result.id, result);
 }
 
+const END_OF_INPUT = /^EOFError: EOF when reading a line/;
+
+/** Whether `input()` found nothing left to read. */
+export function ranOutOfInput({ solved, crash, tests, output }: Evaluation): boolean {
+  const isInGetpass = crash?.message === 'EOFError' && output.includes('getpass.py');
+  const failures = [crash ?? {}, ...tests];
+  return (
+    !solved && (isInGetpass || failures.some(({ message = '' }) => END_OF_INPUT.test(message)))
+  );
+}
+
+/** A script asked for input and was given none, which says nothing of whether it is right. */
+export function needsInput(evaluation: Evaluation): boolean {
+  const { tests, given, run } = evaluation;
+  return !tests.length && !given?.input && !hasInputFile(run) && ranOutOfInput(evaluation);
+}
+
 export function describeEvaluation(evaluation: Evaluation): string {
   const { passed, failed, exitCode, outputMatches, solved } = evaluation;
   if (exitCode === null) return 'Timed out';
+  if (needsInput(evaluation)) return 'Needs input';
   if (passed + failed > 0) {
     const count = `${passed}/${plural(passed + failed, 'test')} passing`;
     return failed === 0 && exitCode !== 0 ? `${count}, but exit status ${exitCode}` : count;

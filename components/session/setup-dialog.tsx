@@ -19,7 +19,10 @@ export function SetupDialog({
   const isHost = usePage(({ role }) => role === 'host');
   const seconds = setup.seconds ?? DEFAULT_SECONDS;
   const save = async (field: (name: string) => string): Promise<void> => {
-    const texts = ['title', 'run', 'task', 'expectedOutput'].map((name) => [name, field(name)]);
+    const texts = ['title', 'run', 'task', 'input', 'expectedOutput'].map((name) => [
+      name,
+      field(name),
+    ]);
     await client.require('configure', {
       ...Object.fromEntries(texts),
       // Sent only if changed, since a project's default may be above the host's cap.
@@ -56,17 +59,27 @@ export function SetupDialog({
           defaultValue={setup.run}
           required
           code
-          hint="One Python program, with its arguments. End with < FILE to give it input."
+          hint="One Python program, with its arguments."
         />
         <Field label="What is wrong?" name="task" rows={3} defaultValue={setup.task} />
-        <Field
-          label="Expected output"
-          name="expectedOutput"
-          rows={2}
-          defaultValue={setup.expectedOutput}
-          code
-          hint="For a program without tests."
-        />
+        <div className="grid grid-cols-2 gap-3">
+          <Field
+            label="Input"
+            name="input"
+            rows={2}
+            defaultValue={setup.input}
+            code
+            hint="What tests and recordings read, one answer a line."
+          />
+          <Field
+            label="Expected output"
+            name="expectedOutput"
+            rows={2}
+            defaultValue={setup.expectedOutput}
+            code
+            hint="For a program without tests."
+          />
+        </div>
         <Field
           label="Packages to step into"
           name="include"

@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import { CircleCheck, CircleDashed, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isEvaluationCurrent } from '@/lib/session-state';
-import { describeEvaluation } from '@/lib/test-results';
+import { describeEvaluation, needsInput } from '@/lib/test-results';
 import { useClient, useIsBusy, usePage } from '../session/context';
 import { Spinner } from '../ui/button';
 
@@ -11,11 +11,12 @@ export function TestStatus(): ReactNode {
   const evaluation = usePage(({ state }) => state.evaluation);
   const isCurrent = usePage(({ state }) => isEvaluationCurrent(state));
   const isRunning = useIsBusy('eval');
-  const Icon = !evaluation || !isCurrent ? CircleDashed : evaluation.solved ? CircleCheck : CircleX;
+  const isUndecided = !evaluation || !isCurrent || needsInput(evaluation);
+  const Icon = isUndecided ? CircleDashed : evaluation.solved ? CircleCheck : CircleX;
   const look =
-    isRunning || !isCurrent
+    isRunning || isUndecided
       ? 'bg-hover text-muted'
-      : evaluation?.solved
+      : evaluation.solved
         ? 'bg-good/10 text-good'
         : 'bg-bad/8 text-bad';
   const result = evaluation

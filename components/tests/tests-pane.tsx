@@ -6,6 +6,7 @@ import {
   hasFailed,
   isRealTest,
   nameOfTest,
+  needsInput,
   type Evaluation,
   type Failure,
   type TestResult,
@@ -16,13 +17,14 @@ import { useIsBusy, usePage } from '../session/context';
 import { Output, PlaceLink } from '../session/links';
 import { Running } from '../session/running';
 import { Code } from '../ui/section';
+import { InputBox } from './input-box';
 import { Needs } from './needs';
 import { TestActions } from './test-actions';
 
 const MAX_LISTED = 200;
 
 export function TestsPane(): ReactNode {
-  const { task, run, expectedOutput } = usePage(({ state }) => state.setup);
+  const { task, run } = usePage(({ state }) => state.setup);
   const evaluation = usePage(({ state }) => state.evaluation);
   const isCurrent = usePage(({ state }) => isEvaluationCurrent(state));
   const isRunning = useIsBusy('eval');
@@ -42,21 +44,28 @@ export function TestsPane(): ReactNode {
           These results are from before the last change. Run the tests again.
         </p>
       )}
-      {evaluation && <Needs evaluation={evaluation} />}
-      {evaluation && <Results evaluation={evaluation} expectedOutput={expectedOutput} />}
+      <InputBox />
+      {evaluation && needsInput(evaluation) ? (
+        <Printed title="Output so far" text={beforeTraceback(evaluation.output)} open />
+      ) : (
+        evaluation && (
+          <>
+            <Needs evaluation={evaluation} />
+            <Results evaluation={evaluation} />
+          </>
+        )
+      )}
       <Hints />
     </div>
   );
 }
 
-function Results({
-  evaluation,
-  expectedOutput = '',
-}: {
-  evaluation: Evaluation;
-  expectedOutput?: string;
-}): ReactNode {
-  const { tests, crash, output, outputMatches, revision, solved } = evaluation;
+function beforeTraceback(output: string): string {
+  return output.replace(/Traceback \(most recent call last\):[^]*/, '');
+}
+
+function Results({ evaluation }: { evaluation: Evaluation }): ReactNode {
+  const { tests, crash, output, outputMatches, revision, solved, given } = evaluation;
   const failuresFirst = tests.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
   const isExplained =
     tests.length > 0 && evaluation.exitCode !== null && (solved || evaluation.failed > 0);
@@ -81,7 +90,9 @@ function Results({
         )}
       </ul>
       <Printed title="Output" text={output} open={!isExplained} revision={revision} />
-      {outputMatches === false && <Printed title="Expected output" text={expectedOutput} open />}
+      {outputMatches === false && (
+        <Printed title="Expected output" text={given?.expectedOutput ?? ''} open />
+      )}
     </>
   );
 }

@@ -31,6 +31,14 @@ class Program:
                 os.dup2(os.open(spec["stdin"], os.O_RDONLY), 0)
             except OSError as error:
                 sys.exit(f"Cannot read the input file {spec['stdin']}: {error.strerror}")
+        elif "input" in spec:
+            from tempfile import TemporaryFile  # Here, because it is slow to import.
+
+            # A file, unlike a pipe, holds any amount, and a parked process can go back in it.
+            with TemporaryFile() as file:
+                file.write(spec["input"].encode())
+                file.seek(0)
+                os.dup2(file.fileno(), 0)
 
     @property
     def is_test_runner(self) -> bool:

@@ -21,7 +21,7 @@ export interface Waiter {
   progress?: (detail: string) => void;
 }
 
-export type RunSpec = Pick<RecordingFacts, 'run' | 'include' | 'seed' | 'seconds'>;
+export type RunSpec = Pick<RecordingFacts, 'run' | 'include' | 'input' | 'seed' | 'seconds'>;
 
 /** One run under the recorder. */
 export interface Take {
@@ -71,7 +71,7 @@ export function recorderOptions(
   sandbox: Sandbox,
   spec: RunSpec,
   take: Take,
-): { env: Record<string, string>; request: object } {
+): { env: Record<string, string>; input?: string; request: object } {
   const [{ base }, { limits }, { run, seed }] = [sandbox.info, sandbox.backend, spec];
   const { extent, isTrial, stream, probe, reprs, isRepeat } = take;
   const isUnderPdb = probe?.kind === 'open';
@@ -81,6 +81,7 @@ export function recorderOptions(
   const compares = probe?.kind === 'condition' || probe?.kind === 'statement' || isUnderPdb;
   return {
     env: { PYTHONHASHSEED: String(seed), ...(isParked && { TMPDIR: `${base}/parked/tmp` }) },
+    input: spec.input,
     request: {
       seed,
       extent,

@@ -29,6 +29,7 @@ export const recordingFacts = z.object({
   revision: z.string(),
   run: z.string(),
   include: z.array(z.string()),
+  input: z.string().optional(),
   seed: z.int(),
   seconds: z.number().positive().default(30),
   /** The folder that it ran in. */

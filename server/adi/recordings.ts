@@ -83,7 +83,8 @@ export class Recordings {
     const { store, log, workspace, machine } = this.parts;
     const revision = workspace.head;
     const { setup } = log.state;
-    const spec = { run, include: setup.include, seconds: timeLimitOf(setup, this.limits) };
+    const { include, input } = setup;
+    const spec = { run, include, input, seconds: timeLimitOf(setup, this.limits) };
     const recording = await recordFirstRun(machine, revision, spec, options, waiter);
     const { facts, index } = recording;
     const { evaluation } = log.state;
@@ -91,9 +92,13 @@ export class Recordings {
     if (
       index.threads.length > 1 &&
       facts.exitCode !== null &&
-      !(evaluation?.revision === revision.id && evaluation.run === run)
+      !(
+        evaluation?.revision === revision.id &&
+        evaluation.run === run &&
+        evaluation.given?.input === input
+      )
     ) {
-      const wanted = { run, test: facts.extent.test, timeLimitMs: spec.seconds * 1000 };
+      const wanted = { run, input, test: facts.extent.test, timeLimitMs: spec.seconds * 1000 };
       facts.plain = outcomeOf(await evaluateIn(machine, revision, wanted, waiter.signal));
     }
     await store.addRecording(

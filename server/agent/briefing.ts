@@ -10,10 +10,11 @@ const MAX_STEPS_TOLD = 20;
 const MAX_DETAIL_CHARS = 600;
 
 export function describeTask({ log, workspace }: Session): string {
-  const { task, run, expectedOutput } = log.state.setup;
+  const { task, run, input, expectedOutput } = log.state.setup;
   const parts = [
     task ?? 'This program has a bug. Find it and fix it.',
     `It runs with: ${run}`,
+    input !== undefined && `Its input, in tests and recordings, is:\n${keepEnds(input, 2000)}`,
     expectedOutput !== undefined && `Its output should be:\n${expectedOutput}`,
     `Files:\n${listFiles(workspace, '', 2).text}`,
   ];

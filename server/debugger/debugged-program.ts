@@ -27,7 +27,7 @@ export interface Start {
   run: string;
   stopAtEntry: boolean;
   /** For a run that first repeats a recorded one. */
-  replay?(sandbox: Sandbox): { env: Record<string, string>; request: object };
+  replay?(sandbox: Sandbox): { env: Record<string, string>; input?: string; request: object };
 }
 
 /** Starts and ends runs under pdb, and keeps the history up to date with where they are. */
@@ -75,6 +75,7 @@ export class DebuggedProgram {
       folder: 'work',
       terminal: terminal.size,
       env: replayed?.env,
+      input: replayed?.input,
       request: { stopAtEntry, breakpoints, watches: log.state.watches, replay: replayed?.request },
     });
     terminal.attach(child, (write) => this.console.around(write));

@@ -29,6 +29,7 @@ const setup = z
   .partial({
     task: true,
     expectedOutput: true,
+    input: true,
     seconds: true,
     puzzle: true,
     hints: true,
@@ -101,6 +102,7 @@ const evaluation = z.looseObject({
   output: text,
   revision: id,
   run: text,
+  given: z.object({ input: text, expectedOutput: text }).partial().optional(),
 });
 /** Only what the session's state takes from a result. The page guards its views of the rest. */
 const actionData = z

@@ -47,7 +47,7 @@ export async function saveAsPuzzle(
   };
   if (!parts.files.size) throw new Refusal('A puzzle needs at least one file that is not hidden.');
 
-  const { run, include, expectedOutput } = log.state.setup;
+  const { run, include, input, expectedOutput } = log.state.setup;
   const command = parseRunCommand(run);
   const visible = command.args.filter(isShown);
   // A command that names no file finds the hidden tests by itself.
@@ -61,6 +61,7 @@ export async function saveAsPuzzle(
         ? formatRunCommand({ ...command, args: [...visible, ...hidden] })
         : undefined,
     include,
+    input,
     expectedOutput,
     ...machine.environment,
   } as const;

@@ -102,7 +102,8 @@ export class Grader {
 
   private async expectedTests(puzzle: Puzzle, parts: PuzzleFiles): Promise<string[]> {
     const reference = Revision.of(parts.files).with(parts.solution);
-    const key = `${reference.with(parts.hidden).id} ${puzzle.manifest.check ?? puzzle.manifest.run}`;
+    const { run, check = run, input } = puzzle.manifest;
+    const key = JSON.stringify([reference.with(parts.hidden).id, check, input]);
     let ids = this.expected.get(key);
     if (!ids) {
       const { tests, solved } = await this.check(puzzle, parts, reference);
@@ -140,6 +141,7 @@ export class Grader {
       try {
         return await evaluateIn(prepared, files, {
           run,
+          input: puzzle.manifest.input,
           expectedOutput: puzzle.manifest.expectedOutput,
         });
       } finally {

@@ -23,6 +23,7 @@ export const manifest = z.object({
   run: setupFields.run,
   check: setupFields.run.optional(),
   include: setupFields.include.default([]),
+  input: setupFields.input.optional(),
   expectedOutput: setupFields.expectedOutput.optional(),
   difficulty: z.enum(DIFFICULTIES).optional(),
   concepts: z.array(z.string().max(40)).max(8).default([]),
@@ -105,7 +106,7 @@ export class Puzzle {
   }
 
   async session(withTour = false): Promise<NewSession> {
-    const { title, story: task, run, include, expectedOutput, hints } = this.manifest;
+    const { title, story: task, run, include, input, expectedOutput, hints } = this.manifest;
     const { files } = await this.read();
     if (withTour && !this.summary.hasTour) throw new Refusal(`The puzzle ${this.id} has no tour.`);
     const tour = withTour
@@ -117,6 +118,7 @@ export class Puzzle {
         task,
         run,
         include,
+        input,
         expectedOutput,
         puzzle: this.id,
         hints: hints.length,

@@ -18,6 +18,8 @@ export interface Launch {
   mode: 'debug' | 'record' | 'evaluate';
   command: RunCommand;
   include: string[];
+  /** The program's stdin, unless the command names a file for that. */
+  input?: string;
   folder: FolderName;
   terminal?: TerminalSize;
   env?: Record<string, string>;
@@ -28,7 +30,7 @@ export interface Launch {
 /** Starts the user's program under one of the runtime's modes. */
 export function launch(
   sandbox: Sandbox,
-  { mode, command, include, folder, terminal, env, request }: Launch,
+  { mode, command, include, input, folder, terminal, env, request }: Launch,
 ): Child {
   const { python, base, pytest } = sandbox.info;
   const runner = testRunnerOf(command);
@@ -53,7 +55,7 @@ export function launch(
   });
   const { target, args, stdin } = command;
   child.control({
-    program: { ...target, runner, args, stdin, include },
+    program: { ...target, runner, args, stdin, input, include },
     bytecode: `${base}/bytecode`,
     ...request,
   });

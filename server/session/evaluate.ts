@@ -25,7 +25,7 @@ const MARKED_ERRORS = /\x1b\]stderr\x07.*?\x1b\]stdout\x07/gs;
 
 const report = z.discriminatedUnion('type', testReports);
 
-interface Wanted extends Pick<Setup, 'run' | 'expectedOutput'> {
+interface Wanted extends Pick<Setup, 'run' | 'input' | 'expectedOutput'> {
   test?: string;
   timeLimitMs?: number;
 }
@@ -34,7 +34,7 @@ interface Wanted extends Pick<Setup, 'run' | 'expectedOutput'> {
 export function evaluateIn(
   machine: Scratch,
   revision: Revision,
-  { run, expectedOutput, test, timeLimitMs = DEFAULT_SECONDS * 1000 }: Wanted,
+  { run, input, expectedOutput, test, timeLimitMs = DEFAULT_SECONDS * 1000 }: Wanted,
   signal?: AbortSignal,
   progress?: (detail: string) => void,
 ): Promise<Evaluation> {
@@ -55,6 +55,7 @@ export function evaluateIn(
       mode: 'evaluate',
       command,
       include: [],
+      input,
       folder: 'copy',
       request: { marksErrors: expectedOutput !== undefined },
     });
@@ -104,6 +105,7 @@ export function evaluateIn(
       output: shownOutput(sandbox, output),
       revision: revision.id,
       run: test ? formatRunCommand(command) : run,
+      given: { input, expectedOutput },
       partial: test !== undefined,
     };
   };

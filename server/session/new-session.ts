@@ -28,6 +28,11 @@ export const setupFields = {
     .max(20),
   task: z.string().max(20_000),
   expectedOutput: z.string().max(60_000),
+  input: z
+    .string()
+    .max(60_000)
+    .transform((input) => input.toWellFormed())
+    .describe('What tests and recordings read from stdin, unless the command has "< FILE"'),
   seconds: z.number().min(1).describe('The time limit of tests, recordings and shell'),
 };
 
@@ -97,7 +102,8 @@ export function sessionFromFiles(
   const mainFile =
     script ?? [...files.keys()].find((path) => path.endsWith('.py') && !isTestFile(path));
   const title = fields.title ?? shorten(mainFile ?? run, MAX_TITLE_CHARS);
-  return { files, setup: { ...fields, title, run, include: fields.include ?? [] } };
+  const input = fields.input || undefined;
+  return { files, setup: { ...fields, title, run, input, include: fields.include ?? [] } };
 }
 
 /** Refuses a command that cannot run, and returns its script if it has one. */

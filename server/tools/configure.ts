@@ -8,7 +8,7 @@ import { defineTool } from './tool';
 export const configureTool = defineTool({
   name: 'configure',
   description:
-    "Changes the session's title, task, run command, expected output, time limit or included packages. An empty text removes it.",
+    "Changes the session's title, task, run command, input, expected output, time limit or included packages. An empty text removes it.",
   args: z.object(setupFields).partial(),
   activity: () => 'Changing the set-up',
   async run(change, { session: { log, workspace, machine, studentId }, actor }) {
@@ -21,6 +21,7 @@ export const configureTool = defineTool({
     const setup = {
       ...merged,
       task: merged.task || undefined,
+      input: merged.input || undefined,
       expectedOutput: merged.expectedOutput || undefined,
     };
     await log.append(actor, { type: 'configured', setup });

@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import { hasInputFile } from '@/lib/run-command';
+import { isEvaluationCurrent } from '@/lib/session-state';
+import { ranOutOfInput } from '@/lib/test-results';
+import { useCanAct, useClient, usePage } from '../session/context';
+import { Field, Form } from '../ui/form';
+
+/** The answers that tests and recordings give to `input()`, for a program that has or wants some. */
+export function InputBox(): ReactNode {
+  const client = useClient();
+  const canAct = useCanAct();
+  const { run, input } = usePage(({ state }) => state.setup);
+  const evaluation = usePage(({ state }) => state.evaluation);
+  const isCurrent = usePage(({ state }) => isEvaluationCurrent(state));
+  const ranOut = evaluation !== undefined && ranOutOfInput(evaluation);
+  if (hasInputFile(run) || (input === undefined && !ranOut)) return null;
+
+  const runWith = async (given: string): Promise<void> => {
+    if (given !== (input ?? '')) await client.require('configure', { input: given });
+    client.act('eval');
+  };
+  const advice =
+    input === undefined
+      ? `The program asks for input. ${canAct ? 'Type its answers here, one a line.' : 'None has been given yet.'}`
+      : ranOut && isCurrent && 'The program read all of this input, and asked for more.';
+  const field = (
+    <Field
+      // Someone else's change takes the place of what is shown.
+      key={input}
+      label="Input"
+      name="input"
+      rows={3}
+      code
+      defaultValue={input}
+      readOnly={!canAct}
+      hint={canAct && 'For tests and recordings. Under pdb, type in the terminal.'}
+    />
+  );
+  return (
+    <div className="space-y-2 rounded-lg border p-2.5">
+      {advice && <p className="text-warn">{advice}</p>}
+      {canAct ? (
+        <Form
+          submit="Run with this input"
+          onSubmit={(value) => runWith(value('input'))}
+          className="gap-2!"
+        >
+          {field}
+        </Form>
+      ) : (
+        input !== undefined && field
+      )}
+    </div>
+  );
+}
