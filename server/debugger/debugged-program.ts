@@ -85,7 +85,9 @@ export class DebuggedProgram {
     process.on('breakpoints', (list) =>
       inBackground(this.breakpoints.adopt(this.driver, list, revision), 'keeping breakpoints'),
     );
+    work.setProgramRunning(true);
     process.on('change', () => {
+      work.setProgramRunning(process.state === 'running' || process.state === 'input');
       if (this.process !== process) return;
       if (process.state === 'exited') this.console.print(dim(describeEnd(process)));
       this.console.refresh();

@@ -1,9 +1,9 @@
 import * as Y from 'yjs';
 import { SYSTEM, type Actor } from '@/lib/actor';
-import { hunksBetween } from '@/lib/files/lines';
 import { Refusal } from '@/lib/refusal';
 import type { StoredDraft } from '../store/store';
 import { Authorship } from './authorship';
+import { docOf, rewrite } from './merge';
 
 /** A draft at the moment of saving. */
 export interface Capture {
@@ -99,32 +99,5 @@ export class Draft {
       savedState: Buffer.from(this.savedState),
       editor: this.editor,
     };
-  }
-}
-
-function docOf(state: Uint8Array): Y.Doc {
-  const doc = new Y.Doc();
-  Y.applyUpdate(doc, state);
-  return doc;
-}
-
-/** Touches only what differs, so that cursors and other people's edits stay where they are. */
-function rewrite(text: Y.Text, wanted: string): void {
-  const linesOf = (whole: string): string[] => whole.match(/[^\n]*\n|[^\n]+/g) ?? [];
-  const [before, after] = [linesOf(text.toString()), linesOf(wanted)];
-  for (const hunk of hunksBetween(before, after).reverse()) {
-    // By code point: Yjs would turn half of a surrogate pair into a replacement character.
-    const removed = [...before.slice(hunk.before, hunk.before + hunk.removed).join('')];
-    const added = [...after.slice(hunk.after, hunk.after + hunk.added).join('')];
-    const shortest = Math.min(removed.length, added.length);
-    let [start, end] = [0, 0];
-    while (start < shortest && removed[start] === added[start]) start++;
-    while (end < shortest - start && removed.at(-1 - end) === added.at(-1 - end)) end++;
-    const middle = (characters: string[]): string =>
-      characters.slice(start, characters.length - end).join('');
-    const at =
-      before.slice(0, hunk.before).join('').length + removed.slice(0, start).join('').length;
-    text.delete(at, middle(removed).length);
-    text.insert(at, middle(added));
   }
 }

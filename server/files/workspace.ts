@@ -9,7 +9,7 @@ import type { Draft } from './draft';
 import { Drafts } from './drafts';
 import { nextRevision, Revision, type Edits } from './revision';
 import { FileRules } from './rules';
-import { encodeText } from './text-file';
+import { decodeText, encodeText, type TextFile } from './text-file';
 
 export interface Commit {
   actor: Actor;
@@ -49,6 +49,12 @@ export class Workspace {
     const manifest = await this.store.readManifest(id);
     if (!manifest) throw new Refusal(`This session has no revision ${id.slice(0, 40)}.`);
     return new Revision(id, manifest, this.store);
+  }
+
+  /** Any version of any file, unless it is binary. */
+  async textByHash(hash: string): Promise<TextFile | undefined> {
+    const content = await this.store.readBlob(hash);
+    return content && decodeText(content);
   }
 
   openDraft(path: string): Promise<Draft> {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { baseName } from '@/lib/files/paths';
 import { TOOL_FOLDERS } from '@/lib/files/selection';
 import type { Revision } from '../files/revision';
 import type { FolderName, Sandbox } from './sandbox';
@@ -6,8 +7,15 @@ import type { FolderName, Sandbox } from './sandbox';
 const BATCH_BYTES = 4 * 1024 * 1024;
 
 const scanResult = z.object({
-  changed: z.array(z.object({ path: z.string(), size: z.int() })),
+  changed: z.array(z.object({ path: z.string(), size: z.int(), isNew: z.boolean() })),
   removed: z.array(z.string()),
+  /** Folders, links, and all else that is no regular file. */
+  othersMade: z.array(z.string()),
+  othersRemoved: z.array(z.string()),
+  /** What a sync has spared. */
+  unwritten: z.array(z.string()),
+  /** Of the processes that have `shellEnv`. Null on a system that does not tell. */
+  shells: z.object({ areAlive: z.boolean(), haveRun: z.boolean() }).nullable(),
 });
 
 export type Scan = z.infer<typeof scanResult>;
@@ -16,22 +24,48 @@ export type Scan = z.infer<typeof scanResult>;
 export class Mirror {
   /** The hash of each file as the server last wrote or adopted it. */
   private readonly written = new Map<string, string>();
+  /** What `written` had before the syncs since the last scan, which may have spared a file. */
+  private readonly replaced = new Map<string, string | undefined>();
 
   constructor(
     private readonly sandbox: Sandbox,
     readonly folder: FolderName,
   ) {}
 
-  /** Writes what differs from `revision`, and leaves other files alone. */
-  async sync(revision: Revision): Promise<void> {
+  get isAlive(): boolean {
+    return this.sandbox.isAlive;
+  }
+
+  /** By this, a scan knows a shell and all that it starts. `runtime/` has the same name. */
+  get shellEnv(): Record<string, string> {
+    return { SIDESTEP_SHELL: `${this.sandbox.info.base}/${this.folder}` };
+  }
+
+  /**
+   * Writes what differs from `revision`, and leaves other files alone. With `sparesChange`, also
+   * a file that has changed since the last scan. Returns whether anything differed.
+   */
+  async sync(revision: Revision, sparesChange?: boolean): Promise<boolean> {
+    let differed = false;
     let removed = [...this.written.keys()].filter((path) => !revision.files.has(path));
     let batch: { path: string; hash: string; bytes: Buffer }[] = [];
     let batchBytes = 0;
     const flush = async (): Promise<void> => {
       if (!batch.length && !removed.length) return;
-      const files = batch.map(({ path, bytes }) => ({ path, size: bytes.length }));
+      const files = batch.map(({ path, bytes }) => ({ path, size: bytes.length, sparesChange }));
       const body = Buffer.concat(batch.map(({ bytes }) => bytes));
-      await this.sandbox.request({ type: 'write', folder: this.folder, files, removed }, body);
+      await this.sandbox.request(
+        {
+          type: 'write',
+          folder: this.folder,
+          files,
+          removed: removed.map((path) => ({ path, sparesChange })),
+        },
+        body,
+      );
+      differed = true;
+      for (const path of sparesChange ? [...removed, ...files.map((file) => file.path)] : [])
+        if (!this.replaced.has(path)) this.replaced.set(path, this.written.get(path));
       for (const path of removed) this.written.delete(path);
       for (const { path, hash } of batch) this.written.set(path, hash);
       [removed, batch, batchBytes] = [[], [], 0];
@@ -42,6 +76,21 @@ export class Mirror {
       if ((batchBytes += size) >= BATCH_BYTES) await flush();
     }
     await flush();
+    return differed;
+  }
+
+  /** Removes these, but no folder that holds anything else. */
+  async discard(paths: string[]): Promise<void> {
+    // Sorted, a folder comes before what it holds. No scan has listed what a tool's folder holds.
+    const removed = paths
+      .toSorted()
+      .reverse()
+      .map((path) => ({
+        path,
+        leftover: TOOL_FOLDERS.includes(baseName(path)) ? 'whole' : 'alone',
+      }));
+    if (removed.length)
+      await this.sandbox.request({ type: 'write', folder: this.folder, files: [], removed });
   }
 
   /** Makes the folder hold `revision` and nothing else. */
@@ -57,7 +106,10 @@ export class Mirror {
       folder: this.folder,
       skipped: TOOL_FOLDERS,
     });
-    return scanResult.parse(result);
+    const scan = scanResult.parse(result);
+    for (const path of scan.unwritten) this.assume(path, this.replaced.get(path) ?? null);
+    this.replaced.clear();
+    return scan;
   }
 
   async read(path: string, maxBytes: number): Promise<Buffer> {
@@ -70,8 +122,14 @@ export class Mirror {
     return body;
   }
 
-  /** Notes what the folder has at `path`. With no hash, the next sync writes or removes it. */
-  assume(path: string, hash = 'unknown'): void {
-    this.written.set(path, hash);
+  /** Notes what the folder has at `path`. With no hash, the next sync writes or removes it. Null is no file. */
+  assume(path: string, hash: string | null = 'unknown'): void {
+    if (hash === null) this.written.delete(path);
+    else this.written.set(path, hash);
+  }
+
+  /** The hash of the version that a change to `path` was made to. */
+  baseOf(path: string): string | undefined {
+    return this.written.get(path);
   }
 }

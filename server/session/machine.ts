@@ -72,7 +72,7 @@ export class Machine implements Scratch {
     if (this.running?.sandbox.isAlive) await this.running.work.collect();
   }
 
-  /** What is written to the work folder from now on is no edit, until someone types in the shell. */
+  /** What is written to the work folder from now on is no edit, unless a shell writes it. */
   async disownChanges(): Promise<void> {
     if (this.running?.sandbox.isAlive) await this.running.work.handTo('program');
   }

@@ -42,13 +42,16 @@ export class Shell {
 
   private async running(): Promise<Child> {
     if (this.child) return this.child;
-    const { sandbox } = await this.machine.get();
+    const { sandbox, work } = await this.machine.get();
     if (!this.terminal.atLineStart) this.terminal.write('\r\n');
-    const child = sandbox.spawn({
-      argv: ['/bin/sh', '-c', START_SHELL],
-      folder: 'work',
-      terminal: this.terminal.size,
-    });
+    const child = await work.startShell((env) =>
+      sandbox.spawn({
+        argv: ['/bin/sh', '-c', START_SHELL],
+        folder: 'work',
+        env,
+        terminal: this.terminal.size,
+      }),
+    );
     this.terminal.attach(child);
     child.on('output', () => this.collectLater.schedule());
     child.once('exit', () => {

@@ -20,11 +20,13 @@ export const shellTool = defineTool({
     const { sandbox, work } = await unlessAborted(session.machine.get(), signal);
     await work.handTo(actor);
     await work.sync();
-    const child = sandbox.spawn({
-      argv: ['/bin/sh', '-c', RUN_COMMAND, command],
-      folder: 'work',
-      env: { TERM: 'dumb' },
-    });
+    const child = await work.startShell((env) =>
+      sandbox.spawn({
+        argv: ['/bin/sh', '-c', RUN_COMMAND, command],
+        folder: 'work',
+        env: { ...env, TERM: 'dumb' },
+      }),
+    );
     child.on('output', (text) => {
       const line = plainText(
         text
