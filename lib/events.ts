@@ -33,6 +33,8 @@ export interface Setup {
 export interface FileChange {
   path: string;
   status: 'added' | 'changed' | 'removed';
+  /** Where an added file was before, if it was renamed. That path is among the removed. */
+  from?: string;
   /** Unified; empty for a binary file and past the size that an event keeps. */
   diff: string;
 }

@@ -32,10 +32,14 @@ export function gist(text: string): string {
 export function describeChanges(event: EventOf<'files' | 'snapshot'>): string {
   const { changes } = event;
   const [only, ...others] = changes;
+  const renamed = changes.filter(({ from }) => from !== undefined);
+  const [first] = renamed;
   const what =
-    only && !others.length
-      ? `${only.status === 'changed' ? 'edited' : only.status} ${only.path}`
-      : `edited ${plural(changes.length, 'file')}`;
+    first && 2 * renamed.length === changes.length
+      ? `renamed ${renamed.length > 1 ? plural(renamed.length, 'file') : `${first.from} to ${first.path}`}`
+      : only && !others.length
+        ? `${only.status === 'changed' ? 'edited' : only.status} ${only.path}`
+        : `edited ${plural(changes.length, 'file')}`;
   if (event.type === 'snapshot') return `${what} in its own folder`;
   return event.cause === 'shell' ? `${what} in the shell` : what;
 }

@@ -54,6 +54,7 @@ export function describeCall({ tool, args: given }: Pick<ToolCall, 'tool' | 'arg
     Array.isArray(args.edits) &&
       `${args.edits.length} ${args.edits.length === 1 ? 'edit' : 'edits'}`,
     text('path') + (range && `:${range}`),
+    text('path') && text('to') && `→ ${text('to')}`,
   ].filter(Boolean);
   // Another agent's tools name their arguments as they please.
   const shown = words.length > 1 ? words : [tool, ...Object.keys(args).slice(0, 3).map(text)];

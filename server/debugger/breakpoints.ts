@@ -33,7 +33,7 @@ export class Breakpoints {
     return this.lock.runExclusive(async () => {
       const from = this.revision;
       this.revision = this.workspace.head;
-      const moved = await translate(this.log.state.breakpoints, from, this.revision);
+      const moved = await this.translate(this.log.state.breakpoints, from, this.revision);
       const changed = await change(moved.filter((each) => each !== undefined));
       const breakpoints = [...new Map(changed.map((each) => [keyOf(each), each])).values()];
       if (!isDeepStrictEqual(breakpoints, this.log.state.breakpoints)) {
@@ -44,7 +44,7 @@ export class Breakpoints {
 
   inRevision(revision: Revision): Promise<Breakpoint[]> {
     return this.lock.runExclusive(async () => {
-      const moved = await translate(this.log.state.breakpoints, this.revision, revision);
+      const moved = await this.translate(this.log.state.breakpoints, this.revision, revision);
       return moved.filter((each) => each !== undefined);
     });
   }
@@ -52,13 +52,13 @@ export class Breakpoints {
   /** Takes over the list that a pdb on `revision` has after a command. */
   adopt(actor: Actor, reported: Breakpoint[], revision: Revision): Promise<void> {
     return this.update(actor, async (ours) => {
-      const asSent = await translate(ours, this.revision, revision);
-      const translated = await translate(reported, revision, this.revision);
+      const asSent = await this.translate(ours, this.revision, revision);
+      const translated = await this.translate(reported, revision, this.revision);
       // There and back is not exact on rewritten lines, so one that pdb kept keeps its line.
       const adopted = reported.map((each, at) => {
         const known =
           ours[asSent.findIndex((sent) => sent?.path === each.path && sent.line === each.line)];
-        return known ? { ...each, line: known.line } : translated[at];
+        return known ? { ...each, path: known.path, line: known.line } : translated[at];
       });
       const unsent = ours.filter((_, at) => !asSent[at]);
       return [...adopted.filter((each) => each !== undefined), ...unsent];
@@ -68,23 +68,24 @@ export class Breakpoints {
   settled(): Promise<void> {
     return this.lock.waitForUnlock();
   }
-}
 
-async function translate(
-  list: Breakpoint[],
-  from: Revision,
-  to: Revision,
-): Promise<(Breakpoint | undefined)[]> {
-  const moved = [...list] as (Breakpoint | undefined)[];
-  for (const path of new Set(list.map((each) => each.path))) {
-    if (from.hashAt(path) === to.hashAt(path)) continue;
-    const [before, after] = [await from.text(path), await to.text(path)];
-    const map = before && after && lineMap(before.text, after.text);
-    for (const [at, each] of list.entries()) {
-      if (each.path !== path) continue;
-      const line = map?.(each.line);
-      moved[at] = line ? { ...each, line } : undefined;
+  private async translate(
+    list: Breakpoint[],
+    from: Revision,
+    to: Revision,
+  ): Promise<(Breakpoint | undefined)[]> {
+    const moved = [...list] as (Breakpoint | undefined)[];
+    for (const old of new Set(list.map((each) => each.path))) {
+      const path = this.workspace.pathIn(to, old, from);
+      if (path === old && from.hashAt(old) === to.hashAt(path)) continue;
+      const [before, after] = [await from.text(old), await to.text(path)];
+      const map = before && after && lineMap(before.text, after.text);
+      for (const [at, each] of list.entries()) {
+        if (each.path !== old) continue;
+        const line = map?.(each.line);
+        moved[at] = line ? { ...each, path, line } : undefined;
+      }
     }
+    return moved;
   }
-  return moved;
 }

@@ -82,9 +82,12 @@ export class DebuggedProgram {
 
     const process = new PdbProcess(child, revision, run);
     [this.process, this.driver] = [process, actor];
-    process.on('breakpoints', (list) =>
-      inBackground(this.breakpoints.adopt(this.driver, list, revision), 'keeping breakpoints'),
-    );
+    process.on('breakpoints', (reported) => {
+      // pdb gives the whole path of a file that has been renamed since it started.
+      const root = `${sandbox.info.base}/work/`;
+      const list = reported.map((each) => ({ ...each, path: each.path.replace(root, '') }));
+      inBackground(this.breakpoints.adopt(this.driver, list, revision), 'keeping breakpoints');
+    });
     work.setProgramRunning(true);
     process.on('change', () => {
       work.setProgramRunning(process.state === 'running' || process.state === 'input');

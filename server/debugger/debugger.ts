@@ -12,6 +12,7 @@ import { PdbConsole } from './console';
 import { DebuggedProgram, type ProgramParts } from './debugged-program';
 import { dataOf, describeState, type PdbData } from './outcome';
 import { MAIN_PROMPT, type PdbProcess } from './pdb-process';
+import { UnseenEnds } from './unseen-ends';
 
 // A command that takes longer returns with the state `running`, and the program goes on.
 const COMMAND_MS = 5000;
@@ -28,6 +29,8 @@ type Said = Omit<ToolResult, 'data'>;
 
 interface Parts extends ProgramParts {
   terminal: TerminalStream;
+  /** Whether the actor has the session on a screen. */
+  isWatching(actor: Actor): boolean;
   submit(actor: Actor, line: string): Promise<void>;
   /** Undefined for a line that is pdb's to complete. */
   complete(line: string): Promise<CompleterResult | undefined>;
@@ -40,6 +43,9 @@ export class Debugger {
   private readonly turn = new Mutex();
   /** The command that an actor last chose in place of the session's. */
   private readonly ownRuns = new Map<string, string>();
+  /** The run that was under way when the session's command last changed. */
+  private outdated?: PdbProcess;
+  private readonly unseenEnds: UnseenEnds;
   private readonly publishLater = new Later(50, () => {
     if (!this.turn.isLocked()) inBackground(this.program.publishUnprompted(), 'recording a stop');
   });
@@ -52,13 +58,21 @@ export class Debugger {
       interrupted: (actor) => void (this.program.driver = actor),
     });
     this.program = new DebuggedProgram(parts, this.console, () => this.publishLater.schedule());
-    parts.log.on('event', ({ type }) => type === 'configured' && this.ownRuns.clear());
+    this.unseenEnds = new UnseenEnds(this.program, parts.log);
+    let { run } = parts.log.state.setup;
+    parts.log.on('event', (event) => {
+      if (event.type !== 'configured') return;
+      this.ownRuns.clear();
+      if (event.setup.run !== run) this.outdated = this.program.alive;
+      run = event.setup.run;
+    });
   }
 
   async command(actor: Actor, text: string, run?: string): Promise<ToolResult<PdbData>> {
     if (run !== undefined) parseRunCommand(run);
     const command = text.trim();
     const before = this.program.alive;
+    const lastRun = before === this.outdated ? undefined : before?.run;
     // These must not queue behind the `continue` that they are meant to end.
     if (before && before.state !== 'paused') {
       if (command === 'interrupt') before.child.control({ type: 'pause' });
@@ -66,7 +80,7 @@ export class Debugger {
         await this.program.stop();
     }
     const said = await this.takeTurn(actor, () =>
-      this.execute(actor, text, run, before?.run).catch((error: unknown) => {
+      this.execute(actor, text, run, lastRun).catch((error: unknown) => {
         if (!(error instanceof Refusal)) throw error;
         if (actor.kind === 'human') this.console.print(red(error.message));
         return { ok: false, text: error.message };
@@ -100,6 +114,12 @@ export class Debugger {
         `${driver.name} is in the middle of a pdb command (${alive.prompt.trim()}). Try again shortly.`,
       );
     }
+    const ending = this.unseenEnds.take(actor);
+    const wantsThatRun = !startsAgain && !RESTART.test(command) && !QUIT.test(command);
+    if (ending && !alive && wantsThatRun && !this.parts.isWatching(actor))
+      throw new Refusal(
+        `${ending}\n"${command}" was not run. The next command starts the program again.`,
+      );
     if (command === 'interrupt') return this.interrupt(actor, alive);
     if (QUIT.test(command)) return this.quit(actor, command);
     if (run !== undefined) this.ownRuns.set(actor.id, run);
@@ -129,12 +149,12 @@ export class Debugger {
     if (onlyStarts) this.console.echo(actor, command || 'restart');
     const process = await this.program.start(actor, { run, stopAtEntry: !continues });
     await this.program.waitFor(process, continues ? COMMAND_MS : START_MS);
-    if (onlyStarts) return this.outcome(process);
+    if (onlyStarts) return this.outcome(actor, process);
     if (process.state === 'paused') return this.send(actor, process, text);
     this.console.echo(actor, command);
     return {
       ok: false,
-      text: `${this.outcome(process).text}\nIt did not stop, so "${command}" was not run.`,
+      text: `${this.outcome(actor, process).text}\nIt did not stop, so "${command}" was not run.`,
     };
   }
 
@@ -144,24 +164,27 @@ export class Debugger {
     this.program.driver = actor;
     process.sendLine(text);
     await this.program.waitFor(process, COMMAND_MS);
-    return this.outcome(process);
+    return this.outcome(actor, process);
   }
 
   private async sendInput(actor: Actor, process: PdbProcess, text: string): Promise<Said> {
     const input = STDIN.exec(text.trimStart());
-    if (!input) throw new Refusal(`${describeState(process)} "${text.trim()}" was not run.`);
+    if (!input) {
+      this.unseenEnds.note(actor, process);
+      throw new Refusal(`${describeState(process)} "${text.trim()}" was not run.`);
+    }
     this.program.driver = actor;
     process.child.type(`${input[1] ?? ''}\n`);
     await process.changed(1000);
     await this.program.waitFor(process, COMMAND_MS);
-    return this.outcome(process);
+    return this.outcome(actor, process);
   }
 
   private async interrupt(actor: Actor, process?: PdbProcess): Promise<Said> {
     if (!process) throw new Refusal('The program is not running.');
     this.program.driver = actor;
     if (process.state !== 'paused') await process.pause(COMMAND_MS);
-    const { text } = this.outcome(process);
+    const { text } = this.outcome(actor, process);
     const { file, line } = dataOf(process.describe());
     return { ok: process.state === 'paused', text: text || `Paused at ${file}:${line}.` };
   }
@@ -169,11 +192,14 @@ export class Debugger {
   private async quit(actor: Actor, command: string): Promise<Said> {
     this.console.echo(actor, command === 'EOF' ? 'quit' : command);
     await this.program.stop();
+    // An agent quits between two runs of its own script, and a person to be done with one test.
+    if (actor.kind === 'human') this.ownRuns.delete(actor.id);
     this.console.print(dim(IDLE));
     return { ok: true, text: IDLE };
   }
 
-  private outcome(process: PdbProcess): Said {
+  private outcome(actor: Actor, process: PdbProcess): Said {
+    this.unseenEnds.note(actor, process);
     const isStale =
       process.state === 'paused' && process.revision.id !== this.parts.workspace.head.id;
     const state = this.program.isCurrent(process)

@@ -1,8 +1,11 @@
 import { createInterface, type CompleterResult, type Interface } from 'node:readline';
 import { PassThrough, Writable } from 'node:stream';
 import type { TerminalStream } from '../terminal/stream';
+import { HistorySearch } from './history-search';
 
 const HISTORY_LINES = 200;
+const [CTRL_G, CTRL_R, ESCAPE] = ['\x07', '\x12', '\x1b'];
+const BACKSPACES = ['\x7f', '\b'];
 // eslint-disable-next-line no-control-regex -- a run of text, an escape sequence, or a control key
 const KEY = /([^\x00-\x1f\x7f]+)|\x1b(?:\[[0-?]*[ -/]*[@-~]|O?.)?|./gs;
 
@@ -14,6 +17,10 @@ export class LineEditor {
   private readonly keyboard = new PassThrough();
   private readonly readline: Interface;
   private visible = false;
+  private prompt = '';
+  private history: string[] = [];
+  private search?: HistorySearch;
+  private lastQuery = '';
 
   constructor(
     private readonly terminal: TerminalStream,
@@ -40,6 +47,7 @@ export class LineEditor {
     });
     // With no listener, Ctrl-Z would suspend the server, and Ctrl-C would close the editor.
     this.readline.on('SIGTSTP', () => {}).on('SIGINT', () => {});
+    this.readline.on('history', (history: string[]) => (this.history = history));
   }
 
   get line(): string {
@@ -53,7 +61,8 @@ export class LineEditor {
   show(prompt: string): void {
     if (this.visible) return;
     if (!this.terminal.atLineStart) this.terminal.write('\r\n');
-    this.readline.setPrompt(prompt);
+    this.prompt = prompt;
+    this.readline.setPrompt(this.search?.prompt ?? prompt);
     // readline redraws by going up from the row of the line that it believes the cursor is on.
     this.terminal.write('\n'.repeat(this.readline.getCursorPos().rows));
     this.visible = true;
@@ -71,6 +80,7 @@ export class LineEditor {
   /** Any keys but Enter, and Ctrl-D on an empty line. A tab inside a paste is only white space. */
   type(keys: string): void {
     for (const { 0: key, 1: text, index } of keys.matchAll(KEY)) {
+      if (this.takesForSearch(key, text)) continue;
       // Text goes in directly: given several keys at once, readline ignores where the cursor is.
       if (text) this.readline.write(text, {});
       else if (key === '\t' && index < keys.length - 1) this.readline.write('    ', {});
@@ -82,17 +92,54 @@ export class LineEditor {
   submit(): string {
     const { line } = this;
     this.hide();
+    this.endSearch();
     this.readline.write(null, { name: 'return' });
     return line;
   }
 
   clear(): void {
-    this.readline.write(null, { ctrl: true, name: 'e' });
-    this.readline.write(null, { ctrl: true, name: 'u' });
+    this.endSearch();
+    this.redraw('');
   }
 
   close(): void {
     this.hide();
     this.readline.close();
+  }
+
+  /** A key that has no meaning in a search ends it, and then edits the line that was found. */
+  private takesForSearch(key: string, text?: string): boolean {
+    const { search } = this;
+    if (!search) {
+      if (key !== CTRL_R) return false;
+      this.search = new HistorySearch(this.history, this.line);
+    } else if (text) search.extend(text);
+    else if (key === CTRL_R && !search.query) search.extend(this.lastQuery);
+    else if (key === CTRL_R) search.older();
+    else if (BACKSPACES.includes(key)) search.shorten();
+    else {
+      this.endSearch();
+      this.redraw(key === CTRL_G ? search.original : search.line);
+      return key === CTRL_G || key === ESCAPE;
+    }
+    this.redraw(this.search?.line ?? '');
+    return true;
+  }
+
+  private endSearch(): void {
+    this.lastQuery = this.search?.query || this.lastQuery;
+    this.search = undefined;
+  }
+
+  private redraw(line: string): void {
+    const wasVisible = this.visible;
+    this.hide();
+    this.readline.write(null, { ctrl: true, name: 'e' });
+    this.readline.write(null, { ctrl: true, name: 'u' });
+    this.readline.write(line, {});
+    // It must know the rows that the line takes under the new prompt before it is shown.
+    this.readline.setPrompt(this.search?.prompt ?? this.prompt);
+    this.readline.prompt(true);
+    if (wasVisible) this.show(this.prompt);
   }
 }

@@ -22,7 +22,7 @@ export class Draft {
   // The document when it last matched the file. Changes from outside are made to a copy of this
   // and then merged, so that they and the unsaved typing both survive, each in its place.
   private savedState: Uint8Array;
-  private savedText = '';
+  savedText = '';
   private authorship: Authorship;
   private typist?: Actor;
 
@@ -62,6 +62,13 @@ export class Draft {
       this.typist = undefined;
       this.doc.off('update', credit);
     }
+  }
+
+  /** Changes the text as if `editor` had typed the difference. */
+  type(text: string, editor: Actor | null): void {
+    [this.editor, this.typist] = [editor, editor ?? undefined];
+    this.doc.transact(() => rewrite(this.doc.getText(), text));
+    this.typist = undefined;
   }
 
   /** Typing may go on between this and `markSaved`. */

@@ -1,8 +1,10 @@
 import { EventEmitter } from 'node:events';
+import type { Renames } from '@/lib/files/renames';
 import { Later } from '../async';
 import { inBackground } from '../log';
 import type { SessionStore } from '../store/store';
 import { Draft } from './draft';
+import { mergeTexts } from './merge';
 import type { Revision } from './revision';
 
 const STORE_DELAY_MS = 300;
@@ -16,6 +18,8 @@ interface DraftEvents {
 /** A session's drafts. They are stored, so that a page can merge its edits after a restart. */
 export class Drafts extends EventEmitter<DraftEvents> {
   private readonly drafts = new Map<string, Draft>();
+  /** For the draft of a file that was renamed, the draft under its new name. */
+  private readonly successors = new Map<Draft, Draft>();
   private readonly unstored = new Set<Draft>();
   private readonly storeLater = new Later(STORE_DELAY_MS, () =>
     inBackground(this.flush(), 'storing drafts'),
@@ -47,12 +51,35 @@ export class Drafts extends EventEmitter<DraftEvents> {
     return this.add(draft);
   }
 
-  async follow(head: Revision, paths: string[]): Promise<void> {
-    for (const draft of paths.flatMap((path) => this.drafts.get(path) ?? [])) {
+  async follow(head: Revision, paths: string[], renames?: Renames): Promise<void> {
+    const drafts = paths.flatMap((path) => this.drafts.get(path) ?? []);
+    for (const draft of drafts) {
+      if (head.files.has(draft.path)) this.successors.delete(draft);
+      else if (renames?.has(draft.path) || this.successors.has(draft)) continue;
       draft.follow((await head.text(draft.path))?.text ?? '');
       this.unstored.add(draft);
     }
+    for (const draft of drafts) {
+      const to = renames?.get(draft.path);
+      if (to === undefined) continue;
+      this.successors.set(
+        draft,
+        this.drafts.get(to) ?? (await this.create(to, (await head.text(to))?.text ?? '')),
+      );
+      this.passOn(draft);
+    }
     await this.flush();
+    this.emit('status');
+  }
+
+  /** Typing that was on its way when a file was renamed belongs to the file under its new name. */
+  passOn(draft: Draft): void {
+    const successor = this.successors.get(draft);
+    if (!successor || !draft.isUnsaved) return;
+    successor.type(mergeTexts(draft.savedText, draft.text, successor.text), draft.editor);
+    draft.capture().markSaved();
+    this.unstored.add(draft);
+    this.passOn(successor);
     this.emit('status');
   }
 

@@ -2,6 +2,7 @@ import { Mutex } from 'async-mutex';
 import type { Actor } from '@/lib/actor';
 import type { FileChange, FilesCause } from '@/lib/events';
 import { changesBetween } from '@/lib/files/changes';
+import { guessRenames, pathAfter, reversed, type Renames } from '@/lib/files/renames';
 import { Refusal } from '@/lib/refusal';
 import type { EventLog } from '../session/event-log';
 import type { SessionStore } from '../store/store';
@@ -16,13 +17,20 @@ export interface Commit {
   before: Revision;
   after: Revision;
   changes: FileChange[];
+  renames: Renames;
 }
+
+/** Without `renames`, they are told from the contents. */
+export type Plan = Edits | { edits: Edits; renames: Renames };
 
 /** The one master of a session's files: a line of revisions, and the drafts that lead to the next. */
 export class Workspace {
   readonly drafts: Drafts;
   private readonly lock = new Mutex();
   private readonly listeners: ((commit: Commit) => void | Promise<void>)[] = [];
+  /** The commits since loading that renamed files, and how many of them each revision follows. */
+  private readonly renamings: Renames[] = [];
+  private readonly renamingsBefore = new WeakMap<Revision, number>();
   head!: Revision;
   rules!: FileRules;
 
@@ -51,6 +59,17 @@ export class Workspace {
     return new Revision(id, manifest, this.store);
   }
 
+  /** Where a file of one revision is in another. Both have been `head` since loading. */
+  pathIn(to: Revision, path: string, from: Revision): string {
+    const [start = 0, end = 0] = [from, to].map((each) => this.renamingsBefore.get(each));
+    return pathAfter(
+      path,
+      start <= end
+        ? this.renamings.slice(start, end)
+        : this.renamings.slice(end, start).reverse().map(reversed),
+    );
+  }
+
   /** Any version of any file, unless it is binary. */
   async textByHash(hash: string): Promise<TextFile | undefined> {
     const content = await this.store.readBlob(hash);
@@ -69,13 +88,15 @@ export class Workspace {
   edit(
     actor: Actor,
     cause: FilesCause,
-    plan: (head: Revision) => Edits | Promise<Edits>,
+    plan: (head: Revision) => Plan | Promise<Plan>,
   ): Promise<Commit> {
     return this.lock.runExclusive(async () => {
-      const edits = await plan(this.head);
+      const planned = await plan(this.head);
+      const { edits, renames } =
+        'edits' in planned ? planned : { edits: planned, renames: undefined };
       for (const path of edits.keys()) this.rules.checkWritable(path);
-      const commit = await this.commit(actor, cause, edits);
-      await this.drafts.follow(this.head, [...edits.keys()]);
+      const commit = await this.commit(actor, cause, edits, renames);
+      await this.drafts.follow(this.head, [...edits.keys()], commit.renames);
       return commit;
     });
   }
@@ -111,14 +132,24 @@ export class Workspace {
     });
   }
 
-  private async commit(actor: Actor, cause: FilesCause, edits: Edits): Promise<Commit> {
+  private async commit(
+    actor: Actor,
+    cause: FilesCause,
+    edits: Edits,
+    known?: Renames,
+  ): Promise<Commit> {
     const before = this.head;
     const next = nextRevision(before.manifest, edits);
     let changes: FileChange[] = [];
+    let renames: Renames = new Map();
     if (next.id !== before.id) {
       await this.store.addRevision(next);
       const after = new Revision(next.id, next.manifest, this.store);
-      changes = await changesBetween(before, after);
+      renames = known ?? guessRenames(before.files, after.files);
+      const origins = reversed(renames);
+      changes = (await changesBetween(before, after)).map((change) =>
+        origins.has(change.path) ? { ...change, from: origins.get(change.path) } : change,
+      );
       await this.log.append(actor, {
         type: 'files',
         cause,
@@ -127,8 +158,10 @@ export class Workspace {
         changes,
       });
       this.head = after;
+      if (renames.size) this.renamings.push(renames);
+      this.renamingsBefore.set(after, this.renamings.length);
     }
-    const commit = { actor, before, after: this.head, changes };
+    const commit = { actor, before, after: this.head, changes, renames };
     if (changes.length) for (const listener of this.listeners) await listener(commit);
     return commit;
   }

@@ -145,7 +145,12 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 const flag = z.boolean().optional();
 const point = z.enum(POINTS);
 const changes = z.array(
-  z.object({ path: text, status: z.enum(['added', 'changed', 'removed']), diff: text }),
+  z.object({
+    path: text,
+    status: z.enum(['added', 'changed', 'removed']),
+    from: text.optional(),
+    diff: text,
+  }),
 );
 
 /** An event from outside this server. */

@@ -115,6 +115,7 @@ export class Connection {
         if (!draft) throw new Refusal('That file is not open. Reload the page.');
         session.workspace.rules.checkWritable(message.path);
         draft.applyEdit(message.update, actor, this);
+        session.workspace.drafts.passOn(draft);
         break;
       }
       case 'save':

@@ -4,6 +4,7 @@ import { NOT_RUNNING } from '@/lib/debugger';
 import type { SessionEvent } from '@/lib/events';
 import { TERMINALS, type TerminalName, type TerminalSize } from '@/lib/protocol';
 import { Refusal } from '@/lib/refusal';
+import { renameInCommand } from '@/lib/rename-in-command';
 import { activeOutsiders, activeRun, runOf } from '@/lib/session-state';
 import { shorten } from '@/lib/text';
 import { completeAtPrompt } from '../adi/at-prompt';
@@ -11,7 +12,7 @@ import { Recordings } from '../adi/recordings';
 import { AgentRunner } from '../agent/runner';
 import { Debugger } from '../debugger/debugger';
 import { Sightings } from '../files/sightings';
-import { Workspace } from '../files/workspace';
+import { Workspace, type Commit } from '../files/workspace';
 import { inBackground, logger } from '../log';
 import { Outsiders } from '../outside/outsiders';
 import { limitBehind } from '../sandbox/exhaustion';
@@ -97,6 +98,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
       workspace,
       machine,
       terminal: terminals.pdb,
+      isWatching: (actor) => this.room.has(actor),
       complete: (line) => completeAtPrompt(this, line),
       submit: async (actor, command) => {
         const { ok, text, data } = await act(this, { actor, tool: 'pdb', args: { command } });
@@ -110,6 +112,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
       this.tellOfLimit(event);
     });
     workspace.onCommit((commit) => this.sightings.followCommit(commit));
+    workspace.onCommit((commit) => this.followRenames(commit));
     const showUnsaved = (): void =>
       this.live.update({ unsaved: workspace.drafts.unsaved().map(({ path }) => path) });
     workspace.drafts.on('status', showUnsaved);
@@ -200,6 +203,13 @@ export class Session extends EventEmitter<{ deleted: [] }> {
     await stopping;
     const text = `${why} The next command starts it again, with your files and breakpoints.`;
     if (isMissed) await this.log.append(SYSTEM, { type: 'notice', text });
+  }
+
+  private async followRenames({ actor, after, renames }: Commit): Promise<void> {
+    const { setup } = this.log.state;
+    const run = renameInCommand(setup.run, renames, [...after.files.keys()]);
+    if (run !== setup.run)
+      await this.log.append(actor, { type: 'configured', setup: { ...setup, run } });
   }
 
   /** An agent reads this in a tool's text, which a person does not see. */

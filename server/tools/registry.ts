@@ -9,6 +9,7 @@ import { grepTool } from './grep';
 import { listdirTool } from './listdir';
 import { pdbTool } from './pdb';
 import { removeTool } from './remove';
+import { renameTool } from './rename';
 import { resetTool } from './reset';
 import { rewriteTool } from './rewrite';
 import { shellTool } from './shell';
@@ -33,6 +34,7 @@ const tools: Tool[] = [
   breakpointTool,
   watchTool,
   removeTool,
+  renameTool,
   configureTool,
 ];
 

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { changedPaths, joinDiffs } from '@/lib/files/changes';
+import { pathAfter } from '@/lib/files/renames';
 import { plural, shorten } from '@/lib/text';
+import { renamesSince } from '../files/renames-since';
 import type { Edits, Revision } from '../files/revision';
 import type { Session } from '../session/session';
 import { defineTool } from './tool';
@@ -16,9 +18,15 @@ export const resetTool = defineTool({
   },
   async run(_, { session, actor }) {
     const { workspace, sightings } = session;
-    const { after, changes } = await workspace.edit(actor, 'tool', (head) =>
-      editsToFirst(session, head),
-    );
+    const { after, changes } = await workspace.edit(actor, 'tool', async (head) => {
+      const edits = await editsToFirst(session, head);
+      const since = await renamesSince(session.log, 0);
+      const restored = [...edits].flatMap(([path, content]) =>
+        content && !head.files.has(path) ? path : [],
+      );
+      const renames = restored.map((path) => [pathAfter(path, since), path] as const);
+      return { edits, renames: new Map(renames.filter(([now]) => edits.get(now) === null)) };
+    });
     for (const { path } of changes) sightings.saw(actor, path, after);
     const names = shorten(changes.map(({ path }) => path).join(', '), 1000);
     const text = changes.length

@@ -2,8 +2,10 @@ import { applyPatch, structuredPatch } from 'diff';
 import { z } from 'zod';
 import type { EventOf } from '@/lib/events';
 import { changedPaths, joinDiffs } from '@/lib/files/changes';
+import { pathAfter, renamesIn } from '@/lib/files/renames';
 import { Refusal } from '@/lib/refusal';
 import { keepEnds } from '@/lib/text';
+import { renamesSince } from '../files/renames-since';
 import type { Revision } from '../files/revision';
 import { encodeText } from '../files/text-file';
 import type { EventLog } from '../session/event-log';
@@ -25,9 +27,24 @@ export const undoTool = defineTool({
     ];
     const commit = await workspace.edit(actor, 'tool', async (head) => {
       const edits = new Map<string, Buffer | null>();
-      for (const path of changedPaths(before, after))
-        edits.set(path, await reverted(path, before, after, head));
-      return edits;
+      const since = await renamesSince(log, change.step);
+      const [renamed, renames] = [renamesIn(change.changes), new Map<string, string>()];
+      for (const [from, to] of renamed) {
+        const now = pathAfter(to, since);
+        if (now === from) continue;
+        if (head.files.has(from))
+          throw new Refusal(
+            `There is a new ${from}, so nothing was undone. Rename or delete it first.`,
+          );
+        edits.set(now, null).set(from, await reverted([from, before], [to, after], [now, head]));
+        renames.set(now, from);
+      }
+      const done = new Set([...renamed].flat());
+      for (const path of changedPaths(before, after).filter((each) => !done.has(each))) {
+        const now = after.files.has(path) ? pathAfter(path, since) : path;
+        edits.set(now, await reverted([path, before], [path, after], [now, head]));
+      }
+      return { edits, renames: new Map([...renames].filter(([now]) => head.files.has(now))) };
     });
     if (!commit.changes.length) throw new Refusal(`Step ${step} has already been undone.`);
     const diff = joinDiffs(commit.changes);
@@ -52,15 +69,19 @@ async function changeAt(log: EventLog, step: number): Promise<EventOf<'files'>> 
   throw new Refusal(`Step ${step} changed no file.`);
 }
 
-async function reverted(
-  path: string,
-  before: Revision,
-  after: Revision,
-  head: Revision,
-): Promise<Buffer | null> {
-  if ([before, after].some((each) => each.hashAt(path) === head.hashAt(path)))
-    return before.files.has(path) ? before.read(path) : null;
-  const [old, made, now] = [await before.text(path), await after.text(path), await head.text(path)];
+/** One file, under the name that it has in a revision. */
+type Version = [path: string, revision: Revision];
+
+async function reverted(before: Version, after: Version, head: Version): Promise<Buffer | null> {
+  const hashOf = ([name, revision]: Version): string | undefined => revision.hashAt(name);
+  const read = ([name, revision]: Version): Promise<Buffer> | null =>
+    revision.files.has(name) ? revision.read(name) : null;
+  if (hashOf(before) === hashOf(head) || hashOf(after) === hashOf(head)) return read(before);
+  if (hashOf(before) === hashOf(after) && hashOf(head)) return read(head);
+  const [path] = head;
+  const [old, made, now] = await Promise.all(
+    [before, after, head].map(([name, revision]) => revision.text(name)),
+  );
   // Less context lets a later change sit closer. With none, a hunk could land on a look-alike line.
   for (const context of [3, 1]) {
     if (!old || !made || !now) break;
