@@ -1,6 +1,5 @@
 import { FILE_LIMITS } from '@/lib/files/limits';
 import { isSkippedFolder, selectFiles, withoutTopFolder, type Found } from '@/lib/files/selection';
-import { parentsOf } from '@/lib/files/paths';
 import { formatBytes, plural } from '@/lib/text';
 
 /** Files that are ready to be sent. What is left out never leaves the browser, unless it is in a zip. */
@@ -21,7 +20,10 @@ export async function prepareUpload(named: Named[]): Promise<Upload> {
       throw new Error(
         `That zip is ${formatBytes(only.size)}, and a session holds ${formatBytes(FILE_LIMITS.totalBytes)} at most.`,
       );
-    const body = async (): Promise<object> => ({ zip: await toBase64(only) });
+    const body = async (): Promise<object> => ({
+      zip: await toBase64(only),
+      folder: only.name.slice(0, -4),
+    });
     return {
       title: only.name.slice(0, -4),
       summary: `A zip of ${formatBytes(only.size)}`,
@@ -38,19 +40,19 @@ export async function prepareUpload(named: Named[]): Promise<Upload> {
     file,
     read: async () => new Uint8Array(await file.arrayBuffer()),
   }));
-  const inside = withoutTopFolder(all);
-  const { files, leftOut } = await selectFiles(inside);
+  const { found, folder } = withoutTopFolder(all);
+  const { files, leftOut } = await selectFiles(found);
   const size = formatBytes(files.reduce((sum, file) => sum + file.size, 0));
-  const isFolder = inside[0]?.path !== all[0]?.path;
   return {
-    title: isFolder ? parentsOf(firstPath)[0] : undefined,
+    title: folder,
     summary: `${plural(files.length, 'file')}, ${size}`,
     leftOut,
     async body() {
       const encoded = files.map(async ({ path, file }) => [path, { base64: await toBase64(file) }]);
       return {
         files: Object.fromEntries(await Promise.all(encoded)),
-        project: isFolder || undefined,
+        project: folder ? true : undefined,
+        folder,
       };
     },
   };

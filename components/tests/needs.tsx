@@ -1,6 +1,7 @@
 import { PackagePlus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { diagnose, missingModule } from '@/lib/diagnosis';
+import { diagnose, explainImport } from '@/lib/diagnosis';
+import { requirementsFile } from '@/lib/files/selection';
 import type { Evaluation } from '@/lib/test-results';
 import { useClient, useFiles, usePage, useSandboxProgress } from '../session/context';
 import { Button } from '../ui/button';
@@ -10,13 +11,20 @@ import { Field, Form } from '../ui/form';
 
 /** What a run lacked, if it failed for that. */
 export function Needs({ evaluation }: { evaluation: Evaluation }): ReactNode {
-  const diagnosis = diagnose(evaluation);
-  const missing = missingModule(evaluation);
+  const { value: files } = useFiles();
+  const failedImport =
+    files &&
+    explainImport(
+      evaluation,
+      files.map(({ path }) => path),
+    );
+  const diagnosis = failedImport?.advice ?? diagnose(evaluation);
+  const missing = failedImport?.installable;
   return (
     diagnosis && (
       <div className="space-y-2 rounded-md bg-warn/10 px-2.5 py-1.5">
         <p className="wrap-anywhere">{diagnosis}</p>
-        {missing && <InstallButton suggestion={missing.split('.')[0]} />}
+        {missing && <InstallButton suggestion={missing} />}
       </div>
     )
   );
@@ -46,7 +54,9 @@ function InstallDialog({
 }): ReactNode {
   const client = useClient();
   const { value: files } = useFiles();
-  const hasList = files?.some(({ path }) => path === 'requirements.txt');
+  const paths = files?.map(({ path }) => path) ?? [];
+  const list = requirementsFile(paths);
+  const hasList = paths.includes(list);
   const progress = useSandboxProgress();
   const install = async (field: (name: string) => string): Promise<void> => {
     await client.saveDrafts();
@@ -65,7 +75,7 @@ function InstallDialog({
     >
       {files && (
         <Form submit="Install" onSubmit={install}>
-          {hasList && <Check label="All in requirements.txt" name="fromFile" defaultChecked />}
+          {hasList && <Check label={`All in ${list}`} name="fromFile" defaultChecked />}
           <Field
             label="Packages, one a line"
             name="add"

@@ -30,17 +30,29 @@ const SKIPPED_FOLDERS = [...TOOL_FOLDERS, '__MACOSX', '.hg', '.svn', '.tox', '.n
 const SKIPPED_FILE = /^(\.DS_Store|Thumbs\.db|\._.*|\.env(\..*)?|\.envrc|\.git)$/;
 const MARKS_AN_ENVIRONMENT = /^(.+)\/(pyvenv\.cfg|conda-meta\/history)$/;
 
+/** A package that was uploaded by itself has its list in its own folder. */
+export function requirementsFile(paths: string[]): string {
+  const isInPackage = (path: string): boolean =>
+    /^\w+\/requirements\.txt$/.test(path) && paths.includes(`${parentsOf(path)[0]}/__init__.py`);
+  return (!paths.includes('requirements.txt') && paths.find(isInPackage)) || 'requirements.txt';
+}
+
 /** So that a walk need not enter it. */
 export function isSkippedFolder(name: string): boolean {
   return SKIPPED_FOLDERS.includes(name);
 }
 
 /** An archive or a dropped folder has its own name as the start of every path. */
-export function withoutTopFolder<File extends Found>(all: File[]): File[] {
+export function withoutTopFolder<File extends Found>(
+  all: File[],
+): { found: File[]; folder?: string } {
   const found = all.filter(({ path }) => !path.startsWith('__MACOSX/') && path !== '.DS_Store');
   const [top] = parentsOf(found[0]?.path ?? '');
-  if (!top || !found.every(({ path }) => path.startsWith(`${top}/`))) return found;
-  return found.map((file) => ({ ...file, path: file.path.slice(top.length + 1) }));
+  if (!top || !found.every(({ path }) => path.startsWith(`${top}/`))) return { found };
+  return {
+    found: found.map((file) => ({ ...file, path: file.path.slice(top.length + 1) })),
+    folder: top,
+  };
 }
 
 /** The files worth having, which are held to a session's limits before any of them is read. */

@@ -27,7 +27,7 @@ export async function openCommand(
   flags: OpenFlags,
 ): Promise<void> {
   const seconds = flags.seconds === undefined ? undefined : secondsIn(flags.seconds);
-  const { files, leftOut, project } = await withProgress((progress) => {
+  const { files, leftOut, project, folder } = await withProgress((progress) => {
     progress('Reading the files');
     return read(path, flags.ignore);
   });
@@ -35,7 +35,7 @@ export async function openCommand(
   const run = command.length > 1 ? join(command) : command[0];
   const title = shorten(basename(resolve(path)), 100);
   // What would be refused is refused before a server is started for it.
-  sessionFromFiles(files, { run }, true);
+  sessionFromFiles(files, { run }, true, folder);
   const size = formatBytes([...files.values()].reduce((sum, { length }) => sum + length, 0));
   console.log(`Copying ${plural(files.size, 'file')} (${size}). The originals are not changed.`);
   if (leftOut.length) console.log(`Left out: ${shorten(leftOut.join(', '), 400)}`);
@@ -50,6 +50,7 @@ export async function openCommand(
     title,
     seconds,
     project,
+    folder,
   });
   if (flags.install) {
     await withProgress((progress) => {
@@ -69,14 +70,15 @@ function secondsIn(text: string): number {
 async function read(
   path: string,
   usesGitignore: boolean,
-): Promise<{ files: Map<string, Buffer>; leftOut: string[]; project: boolean }> {
+): Promise<{ files: Map<string, Buffer>; leftOut: string[]; project: boolean; folder?: string }> {
   const status = await stat(path).catch(() => undefined);
   if (!status) throw new Refusal(`There is no file or folder ${path}.`);
-  if (status.isDirectory()) return { ...(await readProject(path, usesGitignore)), project: true };
+  const name = basename(resolve(path));
+  if (status.isDirectory())
+    return { ...(await readProject(path, usesGitignore)), project: true, folder: name };
   const content = await readFile(path);
-  return {
-    files: path.endsWith('.py') ? new Map([[basename(path), content]]) : await readZip(content),
-    leftOut: [],
-    project: !path.endsWith('.py'),
-  };
+  if (path.endsWith('.py'))
+    return { files: new Map([[name, content]]), leftOut: [], project: false };
+  const { files, folder = name.replace(/\.zip$/i, '') } = await readZip(content);
+  return { files, leftOut: [], project: true, folder };
 }

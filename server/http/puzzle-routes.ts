@@ -1,5 +1,6 @@
 import { Hono } from 'hono';
 import { z } from 'zod';
+import { requirementsFile } from '@/lib/files/selection';
 import { saveAsPuzzle, puzzleDraft } from '../puzzles/from-session';
 import { installPuzzles } from '../puzzles/install';
 import { parseRequirements, withRequirements } from '../sandbox/requirements';
@@ -84,8 +85,9 @@ export function puzzleRoutes({ library, solving, grader }: Services): Hono<Autho
       const { session, principal } = context.var;
       const { add, fromFile = add === undefined } = context.var.body;
       await session.save();
+      const { head } = session.workspace;
       const listed = fromFile
-        ? (await session.workspace.head.requireText('requirements.txt')).text
+        ? (await head.requireText(requirementsFile([...head.files.keys()]))).text
         : '';
       const wanted = parseRequirements(`${listed}\n${add ?? ''}`);
       const requirements = withRequirements(session.machine.environment.requirements ?? [], wanted);

@@ -2,7 +2,7 @@ import { Semaphore } from 'async-mutex';
 import { changedPaths } from '@/lib/files/changes';
 import { baseName } from '@/lib/files/paths';
 import { isTestFile } from '@/lib/infer-run';
-import { diagnose } from '@/lib/diagnosis';
+import { diagnose, explainImport, type FailedImport } from '@/lib/diagnosis';
 import type { Verdict } from '@/lib/progress';
 import type { PuzzleProof } from '@/lib/puzzles';
 import { Refusal } from '@/lib/refusal';
@@ -61,16 +61,22 @@ export class Grader {
   /** That it fails as given, and passes with its solution. */
   async prove(puzzle: Puzzle): Promise<PuzzleProof> {
     const no = (text: string): PuzzleProof => ({ ok: false, text });
-    const explain = (run: Evaluation): string =>
-      [`${describeEvaluation(run)}.`, run.tests.find(hasFailed)?.id, diagnose(run)]
-        .filter(Boolean)
-        .join(' ');
     try {
       const parts = await puzzle.read();
+      const importOf = (run: Evaluation): FailedImport | undefined =>
+        explainImport(run, [...parts.files.keys()]);
+      const explain = (run: Evaluation): string =>
+        [
+          `${describeEvaluation(run)}.`,
+          run.tests.find(hasFailed)?.id,
+          importOf(run)?.advice ?? diagnose(run),
+        ]
+          .filter(Boolean)
+          .join(' ');
       const original = Revision.of(parts.files);
       const given = await this.run(puzzle, parts, original, puzzle.manifest.run);
       if (given.solved) return no('It passes as given, so there is no bug to find.');
-      if (diagnose(given)) return no(explain(given));
+      if (importOf(given)?.installable ?? diagnose(given)) return no(explain(given));
       if (!parts.solution.size)
         return {
           ok: true,

@@ -4,11 +4,14 @@ import { FILE_LIMITS } from '@/lib/files/limits';
 import { baseName, normalizeFilePath, normalizePath } from '@/lib/files/paths';
 import { DEBUG_GYM_RUN, inferRun, isTestFile } from '@/lib/infer-run';
 import { didYouMean } from '@/lib/nearest';
+import { isPytestConfig } from '@/lib/pytest-config';
 import { Refusal } from '@/lib/refusal';
+import { renameInCommand } from '@/lib/rename-in-command';
 import { parseRunCommand } from '@/lib/run-command';
 import { shorten } from '@/lib/text';
 import { PROJECT_SECONDS } from '@/lib/time-limit';
 import { decodeText, encodeText } from '../files/text-file';
+import { packageNameOf } from '../uploads/package-folder';
 import { readZip } from '../uploads/zip';
 import type { NewSession } from './sessions';
 
@@ -55,17 +58,23 @@ export const ownCode = z
   .extend({
     files: z.record(z.string(), content).optional(),
     zip: z.string().optional(),
+    folder: z
+      .string()
+      .max(255)
+      .optional()
+      .describe('The name of the folder that held the files, which is kept if it is a package'),
     project: z.boolean().optional().describe(`Whether "seconds" is ${PROJECT_SECONDS} by default`),
   });
 
 export async function sessionFromOwnCode(
-  { files: given = {}, zip, project, ...fields }: z.infer<typeof ownCode>,
+  { files: given = {}, zip, folder, project, ...fields }: z.infer<typeof ownCode>,
   hasPytest: boolean,
 ): Promise<NewSession> {
-  const files = zip === undefined ? decodeFiles(given) : await readZip(Buffer.from(zip, 'base64'));
+  const { files, folder: top = folder } =
+    zip === undefined ? { files: decodeFiles(given) } : await readZip(Buffer.from(zip, 'base64'));
   const isProject = project ?? (zip !== undefined || looksLikeProject([...files.keys()]));
   const seconds = fields.seconds ?? (isProject ? PROJECT_SECONDS : undefined);
-  return sessionFromFiles(files, { ...fields, seconds }, hasPytest);
+  return sessionFromFiles(files, { ...fields, seconds }, hasPytest, top);
 }
 
 function looksLikeProject(paths: string[]): boolean {
@@ -89,15 +98,25 @@ export function sessionFromFiles(
   files: Map<string, Buffer>,
   fields: Partial<Setup>,
   hasPytest: boolean,
+  folder?: string,
 ): NewSession {
+  // The pattern files are read from the top alone.
+  const hasRules = files.has('.debugignore') || files.has('.debugreadonly');
+  const name = folder !== undefined && !hasRules && packageNameOf(folder, sourcesOf(files));
+  if (name) {
+    const renames = new Map([...files.keys()].map((path) => [path, `${name}/${path}`]));
+    const inside = new Map([...files].map(([path, content]) => [`${name}/${path}`, content]));
+    const run = fields.run && renameInCommand(fields.run, renames, [...inside.keys()]);
+    return sessionFromFiles(inside, { ...fields, run }, hasPytest);
+  }
   if (!files.size && !fields.run)
     throw new Refusal('There are no files. Give at least one Python file.');
 
-  const isTask = files.has('test.py') && (files.has('.debugignore') || files.has('.debugreadonly'));
+  const isTask = files.has('test.py') && hasRules;
   const run =
     fields.run ??
     (isTask && hasPytest ? DEBUG_GYM_RUN : undefined) ??
-    inferRun(pythonSources(files), hasPytest);
+    inferRun(sourcesOf(files), hasPytest);
   const script = checkRunCommand(run, [...files.keys()]);
   const mainFile =
     script ?? [...files.keys()].find((path) => path.endsWith('.py') && !isTestFile(path));
@@ -117,9 +136,11 @@ export function checkRunCommand(run: string, paths: string[]): string | undefine
   );
 }
 
-function pythonSources(files: ReadonlyMap<string, Buffer>): Map<string, string> {
+/** The text of the Python files, and of those that can configure pytest. */
+function sourcesOf(files: ReadonlyMap<string, Buffer>): Map<string, string> {
   const sources = [...files].filter(
-    ([path, bytes]) => path.endsWith('.py') && bytes.length <= FILE_LIMITS.textBytes,
+    ([path, bytes]) =>
+      (path.endsWith('.py') || isPytestConfig(path)) && bytes.length <= FILE_LIMITS.textBytes,
   );
   return new Map(sources.map(([path, bytes]) => [path, decodeText(bytes)?.text ?? '']));
 }

@@ -1,8 +1,10 @@
 import type { Actor } from '@/lib/actor';
 import { argumentsOf } from '@/lib/agent/messages';
+import { explainImport } from '@/lib/diagnosis';
 import { didYouMean } from '@/lib/nearest';
 import type { ActionResult } from '@/lib/protocol';
 import { Refusal } from '@/lib/refusal';
+import type { Evaluation } from '@/lib/test-results';
 import { plainText, shorten } from '@/lib/text';
 import { adiCommandIn } from '../adi/at-prompt';
 import { dataOf } from '../debugger/outcome';
@@ -50,9 +52,9 @@ export async function act(
       refused,
     );
     const { ok, data, logged = data } = output;
+    const advice = tool.runsCode ? adviceOn(output, session) : [];
     // Half a surrogate pair would make a model's provider reject the whole request.
-    const limit = tool.runsCode && limitBehind(output.text, session.machine.sandboxes.backend);
-    const text = (limit ? `${output.text}\n${limit}` : output.text).toWellFormed();
+    const text = [output.text, ...advice].join('\n').toWellFormed();
     const { step } = await session.log.append(actor, {
       type: 'action',
       tool: name,
@@ -73,6 +75,17 @@ export async function act(
   } finally {
     signal?.removeEventListener('abort', stop);
   }
+}
+
+/** What the session knows of a failure that the run itself cannot. */
+function adviceOn({ text, data }: ToolOutput, { machine, workspace }: Session): string[] {
+  const failedImport =
+    'tests' in data
+      ? explainImport(data as Evaluation, workspace.rules.listed(workspace.head))
+      : undefined;
+  return [failedImport?.advice, limitBehind(text, machine.sandboxes.backend)].flatMap(
+    (each) => each || [],
+  );
 }
 
 function refused(error: unknown): ToolOutput {

@@ -97,7 +97,7 @@ describe('a zip', () => {
       `my project/${path}`,
       content,
     ]);
-    const files = await readZip(
+    const { files } = await readZip(
       zipOf({ '__MACOSX/my project/._main.py': '', ...Object.fromEntries(inside) }),
     );
     expect([...files.keys()].sort()).toEqual(KEPT);

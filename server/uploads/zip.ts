@@ -19,12 +19,15 @@ const { getFileNameLowLevel } = yauzl as unknown as {
 };
 
 /** Sizes are checked before anything is expanded, and the library ends an entry that outgrows its own. */
-export async function readZip(bytes: Buffer): Promise<Map<string, Buffer>> {
+export async function readZip(
+  bytes: Buffer,
+): Promise<{ files: Map<string, Buffer>; folder?: string }> {
   try {
-    const { files } = await selectFiles(withoutTopFolder(await entriesOf(bytes)));
+    const { found, folder } = withoutTopFolder(await entriesOf(bytes));
+    const { files } = await selectFiles(found);
     const contents = new Map<string, Buffer>();
     for (const { path, read } of files) contents.set(path, Buffer.from(await read()));
-    return contents;
+    return { files: contents, folder };
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal(
