@@ -146,11 +146,13 @@ export async function startServer(
         request,
         response,
       );
-    const io = attachSockets(http, services, check);
+    let isStopping = false;
+    const io = attachSockets(http, services, check, () => isStopping);
     // Closing the transports, unlike disconnecting, tells the pages to keep trying.
     undo.push(
       () => io.engine.close(),
       async () => {
+        isStopping = true;
         handle = unavailable('stopping', 'Sidestep is stopping.');
         await resolvesWithin(
           Promise.all(sessions.inMemory.map(({ live }) => live.quiet())),

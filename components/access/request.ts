@@ -1,3 +1,6 @@
+const NO_ANSWER =
+  'The server does not answer. Check that Sidestep is still running, then try again.';
+
 class RequestError extends Error {
   constructor(
     message: string,
@@ -18,10 +21,7 @@ async function send(token: string, method: string, url: string, body?: object): 
     },
     body: body instanceof Blob ? body : body && JSON.stringify(body),
   }).catch(() => {
-    throw new RequestError(
-      'The server does not answer. Check that Sidestep is still running, then try again.',
-      0,
-    );
+    throw new RequestError(NO_ANSWER, 0);
   });
   if (response.ok) return response;
   const answer = (await response.json().catch(() => undefined)) as
@@ -40,7 +40,11 @@ export async function request<T>(
   origin = '',
 ): Promise<T> {
   const response = await send(token, method, `${origin}/api${path}`, body);
-  return (response.status === 204 ? undefined : await response.json()) as T;
+  if (response.status === 204) return undefined as T;
+  const text = await response.text().catch(() => {
+    throw new RequestError(NO_ANSWER, 0);
+  });
+  return JSON.parse(text) as T;
 }
 
 /** A plain link cannot carry the token, since that goes in a header. */
@@ -52,6 +56,11 @@ export async function download(token: string, path: string): Promise<void> {
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement('a'), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** The server, or the way to it, is down for now. A proxy in front of it answers 502 to 504. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof RequestError && [0, 502, 503, 504].includes(error.status);
 }
 
 export function isRejection(error: unknown): boolean {

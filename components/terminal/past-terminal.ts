@@ -1,6 +1,8 @@
 import { sliceOutput } from '@/lib/output';
 import type { TerminalChunk, TerminalName } from '@/lib/protocol';
 import { messageOf } from '@/lib/refusal';
+import { afterOutage } from '../access/outage';
+import { isOutage } from '../access/request';
 import type { SessionClient } from '../session/client';
 import { Screen } from './screen';
 
@@ -46,8 +48,17 @@ export class PastTerminal extends Screen {
       !this.isDisposed && (end = this.wanted) !== undefined && end !== this.drawn;
       this.drawn = end
     )
-      await this.draw(end).catch((error: unknown) => this.write(RESET + messageOf(error)));
+      await this.draw(end).catch((error: unknown) => this.showProblem(error));
     this.isBusy = false;
+  }
+
+  private showProblem(error: unknown): Promise<void> {
+    if (isOutage(error))
+      afterOutage(() => {
+        this.drawn = undefined;
+        void this.catchUp();
+      });
+    return this.write(RESET + messageOf(error));
   }
 
   private async draw(end: number): Promise<void> {

@@ -25,7 +25,12 @@ interface Admitted extends z.infer<typeof handshake> {
   changes: number;
 }
 
-export function attachSockets(http: HttpServer, services: Services, check: OriginCheck): Server {
+export function attachSockets(
+  http: HttpServer,
+  services: Services,
+  check: OriginCheck,
+  isStopping: () => boolean,
+): Server {
   const io = new Server(http, {
     serveClient: false,
     maxHttpBufferSize: 2 * FILE_LIMITS.textBytes,
@@ -33,7 +38,7 @@ export function attachSockets(http: HttpServer, services: Services, check: Origi
     pingInterval: 10_000,
     pingTimeout: 15_000,
     allowRequest({ headers }, answer) {
-      const refusal = check(headers);
+      const refusal = isStopping() ? 'Sidestep is stopping.' : check(headers);
       answer(refusal, !refusal);
     },
   });
@@ -43,7 +48,9 @@ export function attachSockets(http: HttpServer, services: Services, check: Origi
         socket.data = admitted;
         next();
       },
-      (error: unknown) => next(new Error(classify(error).message)),
+      // A page takes a refusal as final, and tries again after a connection that merely closed.
+      (error: unknown) =>
+        isStopping() ? socket.conn.close() : next(new Error(classify(error).message)),
     );
   });
   io.on('connection', (socket) => serve(socket, socket.data as Admitted, services));
@@ -84,7 +91,7 @@ function serve(
         // The page reconnects by itself, under its new name.
         else if (now.actor.name !== principal.actor.name) socket.conn.close();
       },
-      (error: unknown) => shutOut(classify(error).message),
+      () => socket.conn.close(),
     );
   };
   session.once('deleted', onDeleted);
