@@ -14,11 +14,14 @@ import type { ReactNode } from 'react';
 import type { DebuggerState, Stop } from '@/lib/debugger';
 import { useClient, useIsBusy, usePage } from '../session/context';
 import { useShortcut } from '../session/shortcuts';
+import { OtherCommand } from '../tests/other-command';
 import { Button, Spinner, Tip } from '../ui/button';
 
 interface Step {
   label: string;
   command: string;
+  /** The run command to start on. */
+  run?: string;
   keys: string;
   icon: LucideIcon;
 }
@@ -36,11 +39,35 @@ const LIFECYCLE: Step[] = [
   { label: 'Stop', command: 'quit', keys: 'Shift+F8', icon: Square },
 ];
 
+/** Debug runs the session's whole command, whatever ran last. */
+function useStart(): Step {
+  const run = usePage(({ state }) => state.setup.run);
+  const hasBreakpoints = usePage(({ state }) => state.breakpoints.some(({ enabled }) => enabled));
+  return { ...START, command: hasBreakpoints ? 'continue' : START.command, run };
+}
+
+/** Shown while pdb is on one test, or on any command but the session's. */
+export function DebuggedCommand(): ReactNode {
+  const client = useClient();
+  const { command } = useStart();
+  const run = usePage(({ state: { debugger: now } }) =>
+    now.state === 'exited' ? undefined : now.run,
+  );
+  return (
+    run && (
+      <OtherCommand
+        run={run}
+        verb="Debug"
+        onWhole={(whole) => client.act('pdb', { command, run: whole })}
+      />
+    )
+  );
+}
+
 /** Each button gives the pdb command that a person could type, and the terminal shows it typed. */
 export function StepButtons({ onUse }: { onUse(): void }): ReactNode {
   const state = usePage((page) => page.state.debugger.state);
-  const hasBreakpoints = usePage((page) => page.state.breakpoints.some(({ enabled }) => enabled));
-  const start = hasBreakpoints ? { ...START, command: 'continue' } : START;
+  const start = useStart();
   const main = { exited: start, paused: CONTINUE, running: PAUSE, input: PAUSE }[state];
   return (
     <div role="group" aria-label="Debugger" className="flex items-center gap-0.5">
@@ -67,11 +94,11 @@ function StepButton({
   onUse(): void;
 }): ReactNode {
   const client = useClient();
-  const { label, command, keys, icon } = step;
+  const { label, command, run, keys, icon } = step;
   const give = (): void => {
     if (!enabled) return;
     onUse();
-    client.act('pdb', { command });
+    client.act('pdb', { command, run });
   };
   useShortcut(keys, give);
   const typed = command === 'interrupt' ? 'Ctrl+C' : command;

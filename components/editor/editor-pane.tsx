@@ -18,7 +18,7 @@ import { useOpenFile } from './use-open-file';
 export function EditorPane(): ReactNode {
   const client = useClient();
   const canAct = useCanAct();
-  const { path, exists, loading } = useOpenFile();
+  const { path, exists, loading, problem } = useOpenFile();
   const isUnsaved = usePage(({ live }) => path !== undefined && live.unsaved.includes(path));
   const isStale = usePage(
     ({ state }) => state.debugger.state !== 'exited' && state.debugger.revision !== state.revision,
@@ -73,6 +73,8 @@ export function EditorPane(): ReactNode {
         <OpenFile key={path} path={path} />
       ) : loading ? (
         <Waiting>Loading the files…</Waiting>
+      ) : problem ? (
+        <Message>{problem}</Message>
       ) : path ? (
         <OutsideFile key={path} path={path} />
       ) : (

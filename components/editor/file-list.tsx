@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { ChevronRight, FilePlus, Trash2, Undo2 } from 'lucide-react';
+import { ChevronRight, FilePlus, Pencil, Trash2, Undo2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { baseName, isWithin, normalizeFilePath } from '@/lib/files/paths';
 import { useCanAct, useClient, useFiles, usePage } from '../session/context';
@@ -7,6 +7,7 @@ import { IconButton } from '../ui/button';
 import { Dialog } from '../ui/dialog';
 import { Field, Form, Problem } from '../ui/form';
 import { Section } from '../ui/section';
+import { RenameDialog } from './rename-dialog';
 import { useOpenFile } from './use-open-file';
 
 // In a workspace of up to this many files, folders start open.
@@ -19,6 +20,7 @@ export function FileList(): ReactNode {
   const paths = useMemo(() => files?.map(({ path }) => path) ?? [], [files]);
   const { path: open, exists } = useOpenFile();
   const [dialog, setDialog] = useState<'new' | 'delete' | 'reset'>();
+  const [renaming, setRenaming] = useState<string>();
   const close = (): void => setDialog(undefined);
 
   const create = async (name: string): Promise<void> => {
@@ -35,6 +37,12 @@ export function FileList(): ReactNode {
     <div className="flex text-muted">
       <IconButton icon={FilePlus} label="New file" onClick={() => setDialog('new')} />
       <IconButton
+        icon={Pencil}
+        label="Rename this file"
+        disabled={!exists}
+        onClick={() => setRenaming(open)}
+      />
+      <IconButton
         icon={Trash2}
         label="Delete this file"
         disabled={!exists}
@@ -46,7 +54,14 @@ export function FileList(): ReactNode {
   return (
     <Section title="Files" actions={actions} className="max-h-[35dvh] shrink-0">
       {problem && <Problem>{problem}</Problem>}
-      <Level paths={paths} folder="" open={open} startsOpen={paths.length <= FEW_FILES} />
+      <Level
+        paths={paths}
+        folder=""
+        open={open}
+        startsOpen={paths.length <= FEW_FILES}
+        onRename={canAct ? setRenaming : undefined}
+      />
+      {renaming && <RenameDialog path={renaming} onClose={() => setRenaming(undefined)} />}
       {dialog === 'new' && (
         <Dialog
           title="New file"
@@ -85,11 +100,12 @@ interface LevelProps {
   folder: string;
   open?: string;
   startsOpen: boolean;
+  onRename?(folder: string): void;
 }
 
 const ROW = 'flex w-full items-center gap-1 py-0.5 pr-3 text-left hover:bg-hover';
 
-function Level({ paths, folder, open, startsOpen }: LevelProps): ReactNode {
+function Level({ paths, folder, open, startsOpen, onRename }: LevelProps): ReactNode {
   const client = useClient();
   const unsaved = usePage(({ live }) => live.unsaved);
   const prefix = folder && `${folder}/`;
@@ -104,7 +120,14 @@ function Level({ paths, folder, open, startsOpen }: LevelProps): ReactNode {
   return (
     <ul className={clsx(folder && 'ml-3')}>
       {[...folders].map(([name, inside]) => (
-        <Folder key={name} paths={inside} folder={name} open={open} startsOpen={startsOpen} />
+        <Folder
+          key={name}
+          paths={inside}
+          folder={name}
+          open={open}
+          startsOpen={startsOpen}
+          onRename={onRename}
+        />
       ))}
       {files.map((path) => (
         <li key={path}>
@@ -135,19 +158,29 @@ function Folder(props: LevelProps): ReactNode {
   const isOpen = chosen ?? (props.startsOpen || isWithin(props.open ?? '', props.folder));
   return (
     <li>
-      <button
-        type="button"
-        aria-expanded={isOpen}
-        onClick={() => setChosen(!isOpen)}
-        className={clsx(ROW, 'pl-2')}
-      >
-        <ChevronRight
-          size={14}
-          aria-hidden
-          className={clsx('shrink-0 text-muted', isOpen && 'rotate-90')}
-        />
-        <span className="truncate">{baseName(props.folder)}</span>
-      </button>
+      <div className="group flex items-center hover:bg-hover">
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          onClick={() => setChosen(!isOpen)}
+          className={clsx(ROW, 'min-w-0 pl-2')}
+        >
+          <ChevronRight
+            size={14}
+            aria-hidden
+            className={clsx('shrink-0 text-muted', isOpen && 'rotate-90')}
+          />
+          <span className="truncate">{baseName(props.folder)}</span>
+        </button>
+        {props.onRename && (
+          <IconButton
+            icon={Pencil}
+            label={`Rename ${props.folder}`}
+            onClick={() => props.onRename?.(props.folder)}
+            className="mr-1 h-5! text-muted opacity-0 group-hover:opacity-100 focus-visible:opacity-100 pointer-coarse:opacity-100"
+          />
+        )}
+      </div>
       {isOpen && <Level {...props} />}
     </li>
   );

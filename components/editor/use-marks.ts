@@ -3,6 +3,7 @@ import { useCallback, useEffect, useEffectEvent } from 'react';
 import { describeEffects } from '@/lib/adi/render';
 import { positionOf } from '@/lib/debugger';
 import { lineMap } from '@/lib/files/lines';
+import { pathSince } from '@/lib/files/renames';
 import { shorten } from '@/lib/text';
 import { useMessages } from '../chat/pins';
 import type { SessionClient } from '../session/client';
@@ -35,6 +36,7 @@ export function useMarks(view: EditorView | undefined, path: string): void {
   useRecordedMarks(view, path);
   useCommentMarks(view, path);
   useScrollToPlace(view, path);
+  useResumeTyping(view, path);
   useReportLooking(view, path);
 }
 
@@ -46,7 +48,12 @@ function useDebugMarks(view: EditorView | undefined, path: string): void {
   const { value: marks } = useAsync(
     useCallback(async (): Promise<Marks> => {
       const position = positionOf(now);
-      const isHere = now.state === 'paused' && position?.file === path;
+      const page = client.store.getState();
+      const { events } = page.past ?? page;
+      const isHere =
+        now.state === 'paused' &&
+        position &&
+        pathSince(now.revision, position.file, events) === path;
       return {
         breakpoints: {
           source: await textOf(client, revision, path, view),
@@ -54,7 +61,7 @@ function useDebugMarks(view: EditorView | undefined, path: string): void {
         },
         current: isHere
           ? {
-              source: await textOf(client, now.revision, path, view),
+              source: await textOf(client, now.revision, position.file, view),
               line: position.line,
               failed: now.stop.reason === 'post-mortem',
             }
@@ -134,6 +141,19 @@ function useReportLooking(view: EditorView | undefined, path: string): void {
     scrollDOM.addEventListener('scroll', tell);
     return () => scrollDOM.removeEventListener('scroll', tell);
   }, [store, view, path]);
+}
+
+function useResumeTyping(view: EditorView | undefined, path: string): void {
+  const selection = usePage(({ place }) => (place?.path === path ? place.selection : undefined));
+  useEffect(() => {
+    if (!view || !selection) return;
+    const within = (offset: number): number => Math.min(offset, view.state.doc.length);
+    view.dispatch({
+      selection: { anchor: within(selection.anchor), head: within(selection.head) },
+      scrollIntoView: true,
+    });
+    view.focus();
+  }, [view, selection]);
 }
 
 function useScrollToPlace(view: EditorView | undefined, path: string): void {

@@ -3,12 +3,17 @@ import { isTestFile } from '@/lib/infer-run';
 import { useFiles, usePage } from '../session/context';
 
 /** The file that the editor shows: the one last gone to, or at first the likeliest home of the bug. */
-export function useOpenFile(): { path?: string; exists: boolean; loading: boolean } {
-  const { value: files = [], loading } = useFiles();
+export function useOpenFile(): {
+  path?: string;
+  exists: boolean;
+  loading: boolean;
+  problem?: string;
+} {
+  const { value: files = [], loading, problem } = useFiles();
   const chosen = usePage(({ place }) => place?.path);
   const run = usePage(({ state }) => state.setup.run);
   const path = chosen ?? firstFile(files, run);
-  return { path, exists: files.some((file) => file.path === path), loading };
+  return { path, exists: files.some((file) => file.path === path), loading, problem };
 }
 
 function firstFile(files: FileEntry[], run: string): string | undefined {

@@ -4,6 +4,8 @@ import type { Suspects } from '@/lib/adi/results';
 import { positionOf, type DebuggerState } from '@/lib/debugger';
 import type { EventOf, SessionEvent } from '@/lib/events';
 import { activeRun, isSolved } from '@/lib/session-state';
+import { followRename } from '../editor/follow-rename';
+import { focusTerminal } from '../terminal/focus';
 import { report } from '../ui/report';
 import type { SessionClient } from './client';
 import type { Place } from './store';
@@ -19,6 +21,16 @@ export function payAttention(client: SessionClient): () => void {
     if (place && key !== lastStop) client.show(place);
     lastStop = key;
   };
+  // Someone who has gone on to write elsewhere keeps the focus when their program asks for input.
+  let isWriting = false;
+  const watching = new AbortController();
+  const options = { capture: true, signal: watching.signal };
+  addEventListener(
+    'keydown',
+    ({ key }) => (isWriting = !/^F\d+$/.test(key) && isInText()),
+    options,
+  );
+  addEventListener('pointerdown', () => (isWriting = false), options);
   const react = (event: SessionEvent): void => {
     if (event.type === 'notice')
       toast[event.actor.kind === 'system' ? 'warning' : 'info'](event.text);
@@ -28,6 +40,11 @@ export function payAttention(client: SessionClient): () => void {
     const isOwnRun = event.type === 'action' && event.tool === 'eval' && event.actor.id === you.id;
     if (isOwnRun && now.setup.puzzle && isSolved(now)) report(client.request('POST', '/check'));
     if ((isOwnRun && agents?.refusal) || event.type === 'run-ended') loadAgents();
+    if (event.type === 'files' && !past) followRename(client, event.changes);
+    const asksYou =
+      event.type === 'debugger' && event.debugger.state === 'input' && event.actor.id === you.id;
+    if (asksYou && !past && !isWriting && !document.querySelector('[role=dialog]'))
+      focusTerminal('pdb');
     if (past || following) return;
     if (event.type === 'debugger') showStop(event.debugger);
     if (event.type === 'checked' && !activeRun(now)) client.store.setState({ sidePane: 'tests' });
@@ -62,8 +79,13 @@ export function payAttention(client: SessionClient): () => void {
   });
   return () => {
     stopListening();
+    watching.abort();
     removeEventListener('focus', loadAgents);
   };
+}
+
+function isInText(): boolean {
+  return document.activeElement?.matches('input, textarea, [contenteditable=true]') ?? false;
 }
 
 export function placeOfStop(now: DebuggerState): Place | undefined {

@@ -4,6 +4,7 @@ import type { StoreApi } from 'zustand';
 import type { Actor } from '@/lib/actor';
 import type { AgentChoices } from '@/lib/agent/settings';
 import type { FileContent, Membership } from '@/lib/api';
+import { pathSince } from '@/lib/files/renames';
 import type { FramePlace } from '@/lib/presence';
 import {
   PROTOCOL_VERSION,
@@ -14,6 +15,7 @@ import {
 } from '@/lib/protocol';
 import { messageOf } from '@/lib/refusal';
 import { fold } from '@/lib/session-state';
+import { announceReconnect } from '../access/outage';
 import { download, request } from '../access/request';
 import { DraftSync } from '../editor/draft-sync';
 import { backfill } from './history';
@@ -157,7 +159,10 @@ export class SessionClient {
   }
 
   show(place: Place): void {
-    this.store.setState({ place: { ...place } });
+    const page = this.store.getState();
+    const { events } = page.past ?? page;
+    const path = place.revision ? pathSince(place.revision, place.path, events) : place.path;
+    this.store.setState({ place: { ...place, path } });
   }
 
   showFrame(at: FramePlace, recording = this.store.getState().state.recording?.id): void {
@@ -192,6 +197,7 @@ export class SessionClient {
           connection: 'online',
           cursors: {},
         });
+        announceReconnect();
         break;
       case 'events':
         this.store.setState(({ events, state }) => ({

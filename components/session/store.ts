@@ -22,6 +22,8 @@ export interface Place {
   revision?: string;
   /** Scroll to it even if it is in view. */
   isCentred?: boolean;
+  /** Of someone who was typing in the file under its old name, and goes on. */
+  selection?: { anchor: number; head: number };
 }
 
 /** What is left out is the server's default, or as in the run that is continued. */

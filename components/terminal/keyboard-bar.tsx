@@ -4,6 +4,7 @@ import type { TerminalName } from '@/lib/protocol';
 import { ActorName } from '../session/actor-name';
 import { useCanAct, useClient, usePage } from '../session/context';
 import { Button } from '../ui/button';
+import { focusTerminal } from './focus';
 
 /** Who has this terminal's keyboard. Someone who is alone is not told. */
 export function KeyboardBar({ terminal }: { terminal: TerminalName }): ReactNode {
@@ -24,8 +25,7 @@ export function KeyboardBar({ terminal }: { terminal: TerminalName }): ReactNode
       look={look}
       onClick={() => {
         client.send({ type: 'keyboard', terminal, move });
-        if (move !== 'give')
-          document.querySelector<HTMLElement>(`[data-terminal=${terminal}] textarea`)?.focus();
+        if (move !== 'give') focusTerminal(terminal);
       }}
       className="h-5.5! px-2!"
     >

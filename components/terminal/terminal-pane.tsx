@@ -2,7 +2,7 @@ import clsx from 'clsx';
 import { Tabs } from 'radix-ui';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { TERMINALS, type TerminalName } from '@/lib/protocol';
-import { DebuggerStatus, StepButtons } from '../debug/step-buttons';
+import { DebuggedCommand, DebuggerStatus, StepButtons } from '../debug/step-buttons';
 import { useCanAct, useClient, usePage } from '../session/context';
 import { Tab, TabPanel } from '../ui/tabs';
 import { useTheme } from '../ui/theme';
@@ -35,6 +35,7 @@ export function TerminalPane(): ReactNode {
         </div>
         {TERMINALS.map((name) => (
           <TabPanel key={name} value={name}>
+            {name === 'pdb' && <DebuggedCommand />}
             {opened.includes(name) && <TerminalView name={name} isHidden={isPast} />}
             {isPast && name === shown && <TerminalView name={name} isPast />}
             <KeyboardBar terminal={name} />

@@ -18,6 +18,7 @@ import { useCanAct, useClient, useIsBusy, usePage } from '../session/context';
 import { LINK } from '../session/links';
 import { Running } from '../session/running';
 import type { TraceMode } from '../session/store';
+import { OtherCommand } from '../tests/other-command';
 import { Button, IconButton } from '../ui/button';
 import { Guard } from '../ui/guard';
 import { Caution } from '../ui/section';
@@ -163,6 +164,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
           )}
         </div>
       )}
+      <OtherCommand run={recording.run} verb="Record" onWhole={() => record()} />
       <ValueMenu>
         {/* It stays mounted, so that what was expanded is still there on the way back from a frame. */}
         <div tabIndex={0} hidden={mode !== 'calls'} className="min-h-0 flex-1 overflow-y-auto">

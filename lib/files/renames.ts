@@ -58,11 +58,11 @@ export function pathSince(revision: string, path: string, events: SessionEvent[]
   for (let at = events.length - 1; at >= 0; at--) {
     const event = events[at];
     if (event?.type !== 'files') continue;
-    if (event.revision === revision) break;
+    if (event.revision === revision) return pathAfter(path, steps);
     steps.unshift(renamesIn(event.changes));
-    if (event.parent === revision) break;
+    if (event.parent === revision) return pathAfter(path, steps);
   }
-  return pathAfter(path, steps);
+  return path;
 }
 
 /** The new path of a file, or of a folder of which nothing is `left`. */

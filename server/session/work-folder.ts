@@ -241,7 +241,7 @@ export class WorkFolder {
       const before =
         base && (last?.hash === base ? last.file : await this.workspace.textByHash(base));
       const [ours, theirs] = [await head.text(path), content && decodeText(content)];
-      if (theirs) this.mergedIn.set(path, { hash: hashOf(content), file: theirs });
+      if (content && theirs) this.mergedIn.set(path, { hash: hashOf(content), file: theirs });
       if (before && ours && theirs)
         merged.set(path, encodeText(path, mergeTexts(before.text, ours.text, theirs.text), theirs));
       else

@@ -63,7 +63,7 @@ test('a folder is renamed whole, and a paused pdb still stops at its breakpoints
     file: expect.stringMatching(/pkg\/a\.py$/),
     line: 2,
   });
-  await session.pdb('clear 1');
+  await session.pdb('clear pkg/a.py:2');
   expect(await placesOf(session)).toEqual(['shop/a.py:4']);
   expect((await session.pdb('restart', 'continue')).data).toMatchObject({
     file: 'shop/a.py',
