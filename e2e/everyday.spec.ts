@@ -18,19 +18,22 @@ test('a script that asks for input gets it from the Tests pane, and under pdb fr
   server,
   visit,
 }) => {
-  const session = await server.host.program('print("Hello,", input("Name? "))\n');
+  const session = await server.host.program('print("Hello,", input("Name? "), input("Town? "))\n');
   const ada = await visit(session.links.url, { name: 'Ada' });
   const { page } = ada;
   await expect(ada.header).toContainText('Needs input');
   await page.getByLabel('Input', { exact: true }).fill('Bo');
   await ada.button('Run with this input').click();
+  await expect(ada.header).toContainText('Needs more input');
+  await page.getByLabel('Input', { exact: true }).fill('Bo\nRome');
+  await page.keyboard.press('ControlOrMeta+Enter');
   await expect(ada.header).toContainText('Ran without error');
 
   await ada.button('Debug').click();
   await ada.button('Continue').click();
   await expect(page.getByText('Waiting for input')).toBeVisible();
-  await page.keyboard.type('Cy\n');
-  await expect(ada.terminal()).toContainText('Hello, Cy');
+  await page.keyboard.type('Cy\nOslo\n');
+  await expect(ada.terminal()).toContainText('Hello, Cy Oslo');
 });
 
 test('one test is a visible choice, and Debug is the whole command again', async ({

@@ -11,8 +11,8 @@ function evidenceOf({ solved, tests, crash, output }: Evaluation): string {
 
 /** Says so when a run failed for lack of input or of the network, and not for a bug. */
 export function diagnose(evaluation: Evaluation): string | undefined {
-  if (needsInput(evaluation))
-    return 'The program asks for input, and only pdb has a keyboard. Give its answers, one a line, as the "input" in the session\'s settings ("configure").';
+  if (needsInput(evaluation) && !evaluation.given?.input)
+    return 'The program asks for input, and only pdb has a keyboard. Give its answers, one per line, as the "input" in the session\'s settings ("configure").';
   return NO_NETWORK.test(evidenceOf(evaluation))
     ? 'This needs the network, and a sandbox has none. Add what it downloads as a file, and read that instead.'
     : undefined;

@@ -67,16 +67,20 @@ export function ranOutOfInput({ solved, crash, tests, output }: Evaluation): boo
   );
 }
 
-/** A script asked for input and was given none, which says nothing of whether it is right. */
+/**
+ * A script asked for input that it was not given, which says nothing of whether it is right.
+ * An input with an expected output is a whole test, so reading past it is a failure.
+ */
 export function needsInput(evaluation: Evaluation): boolean {
   const { tests, given, run } = evaluation;
-  return !tests.length && !given?.input && !hasInputFile(run) && ranOutOfInput(evaluation);
+  const isWholeTest = given?.input !== undefined && given.expectedOutput !== undefined;
+  return !tests.length && !isWholeTest && !hasInputFile(run) && ranOutOfInput(evaluation);
 }
 
 export function describeEvaluation(evaluation: Evaluation): string {
   const { passed, failed, exitCode, outputMatches, solved } = evaluation;
   if (exitCode === null) return 'Timed out';
-  if (needsInput(evaluation)) return 'Needs input';
+  if (needsInput(evaluation)) return evaluation.given?.input ? 'Needs more input' : 'Needs input';
   if (passed + failed > 0) {
     const count = `${passed}/${plural(passed + failed, 'test')} passing`;
     return failed === 0 && exitCode !== 0 ? `${count}, but exit status ${exitCode}` : count;

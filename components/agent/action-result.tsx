@@ -18,7 +18,8 @@ export function ActionResult({ action }: { action: EventOf<'action'> }): ReactNo
 }
 
 function Result({ tool, ok, text, data }: EventOf<'action'>): ReactNode {
-  if ('diff' in data && typeof data.diff === 'string' && data.diff)
+  // A rename's diff has the whole file twice.
+  if (tool !== 'rename' && 'diff' in data && typeof data.diff === 'string' && data.diff)
     return <Diff diff={data.diff} />;
   if ('trials' in data) return <TrialList {...(data as Trials)} />;
   return (

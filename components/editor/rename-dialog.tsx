@@ -23,7 +23,7 @@ export function RenameDialog({ path, onClose }: { path: string; onClose(): void 
           onFocus={selectStem}
           required
           code
-          hint="Change the folders in it to move it."
+          hint="A name with slashes moves it to that folder."
         />
       </Form>
     </Dialog>

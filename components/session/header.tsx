@@ -5,6 +5,7 @@ import { StudentContext } from '../classroom/student';
 import { PeopleMenu } from '../people/people-menu';
 import { SaveAsPuzzle } from '../puzzle/save-as-puzzle';
 import { ShareDialog } from '../share/share-dialog';
+import { submitNewInput } from '../tests/input-box';
 import { TestStatus } from '../tests/test-status';
 import { Button, IconButton, Spinner, Tip } from '../ui/button';
 import { Logo } from '../ui/notice';
@@ -30,7 +31,7 @@ export function Header(): ReactNode {
   const starting = useSandboxProgress();
   const [dialog, setDialog] = useState<'share' | 'setup' | 'puzzle'>();
   const runTests = (): void => {
-    client.act('eval');
+    if (!submitNewInput()) client.act('eval');
     client.store.setState({ sidePane: 'tests' });
   };
   useShortcut('Mod+Enter', canRun ? runTests : undefined);

@@ -69,7 +69,7 @@ export function SetupDialog({
             rows={2}
             defaultValue={setup.input}
             code
-            hint="What tests and recordings read, one answer a line."
+            hint="For input() in tests and recordings."
           />
           <Field
             label="Expected output"

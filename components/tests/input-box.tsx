@@ -5,6 +5,14 @@ import { ranOutOfInput } from '@/lib/test-results';
 import { useCanAct, useClient, usePage } from '../session/context';
 import { Field, Form } from '../ui/form';
 
+/** Runs the tests with what has been typed in the box, if that is new. Returns whether it did. */
+export function submitNewInput(): boolean {
+  const box = document.querySelector<HTMLTextAreaElement>('[data-input-box] textarea');
+  if (!box || box.value === box.defaultValue) return false;
+  box.form?.requestSubmit();
+  return true;
+}
+
 /** The answers that tests and recordings give to `input()`, for a program that has or wants some. */
 export function InputBox(): ReactNode {
   const client = useClient();
@@ -21,7 +29,7 @@ export function InputBox(): ReactNode {
   };
   const advice =
     input === undefined
-      ? `The program asks for input. ${canAct ? 'Type its answers here, one a line.' : 'None has been given yet.'}`
+      ? `The program asks for input. ${canAct ? 'Give one answer per line.' : 'None has been given yet.'}`
       : ranOut && isCurrent && 'The program read all of this input, and asked for more.';
   const field = (
     <Field
@@ -37,7 +45,7 @@ export function InputBox(): ReactNode {
     />
   );
   return (
-    <div className="space-y-2 rounded-lg border p-2.5">
+    <div data-input-box className="space-y-2 rounded-lg border p-2.5">
       {advice && <p className="text-warn">{advice}</p>}
       {canAct ? (
         <Form

@@ -43,7 +43,7 @@ export function OtherCommand({ run, verb, onWhole }: Props): ReactNode {
       </span>
       {canAct && (
         <Button onClick={() => onWhole(whole)} title={whole} className="h-5.5! px-2!">
-          {verb} {other.test ? 'all tests' : 'the run command'}
+          {other.test ? `${verb} all tests` : "Use the session's command"}
         </Button>
       )}
     </div>

@@ -107,7 +107,11 @@ export function sessionFromFiles(
     const renames = new Map([...files.keys()].map((path) => [path, `${name}/${path}`]));
     const inside = new Map([...files].map(([path, content]) => [`${name}/${path}`, content]));
     const run = fields.run && renameInCommand(fields.run, renames, [...inside.keys()]);
-    return sessionFromFiles(inside, { ...fields, run }, hasPytest);
+    return sessionFromFiles(
+      inside,
+      { ...fields, run, title: fields.title ?? shorten(name, MAX_TITLE_CHARS) },
+      hasPytest,
+    );
   }
   if (!files.size && !fields.run)
     throw new Refusal('There are no files. Give at least one Python file.');

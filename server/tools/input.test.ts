@@ -19,7 +19,9 @@ test('a script that asks for input is said to need it, and passes once it has it
   const session = await server.host.program(GREETER, { expectedOutput: 'Zoë is 7' });
   expect((await session.act('eval')).text).toMatch(/^Needs input\.\nThe program asks for input/);
 
-  await session.act('configure', { input: 'Zoë\n' });
+  await session.act('configure', { input: 'Zoë\n', expectedOutput: '' });
+  expect((await session.act('eval')).text).toMatch(/^Needs more input/);
+  await session.act('configure', { expectedOutput: 'Zoë is 7' });
   expect((await session.act('eval')).text).toMatch(/^Failed with exit status 1/);
   await session.act('configure', { input: 'Zoë\n7' });
   expect((await session.act('eval')).data.solved).toBe(true);

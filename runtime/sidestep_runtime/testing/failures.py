@@ -15,7 +15,7 @@ def describe_error(error: BaseException) -> str:
         text = ""
     name = type(error).__name__
     if type(error) is EOFError and "reading a line" in text and not os.isatty(0):
-        text += '\nOnly pdb has a keyboard: to give this run input, end its command with "< FILE".'
+        text += '\nOnly pdb has a keyboard: this run reads the "input" setting, or a "< FILE".'
     return (f"{name}: {text}" if text else name)[:MAX_MESSAGE_CHARS]
 
 
