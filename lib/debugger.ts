@@ -18,6 +18,8 @@ export interface StackEntry {
   frame?: string | null;
   /** Its id in one that is narrowed to the stop's test, or to the script without its imports. */
   narrowed?: string | null;
+  /** How many frames of a deep recursion are left out between the one before and this. */
+  folded?: number;
 }
 
 export const STOP_REASONS = [
@@ -37,6 +39,10 @@ export interface Stop {
   /** The test that started last. */
   test?: string | null;
   selected: number;
+  /** Its calls then have no ids. */
+  isSubprocess?: boolean;
+  /** Which of the locals the selected call was given. */
+  parameters?: string[];
   locals: ValueTree[];
   globals: ValueTree[];
   watches: ValueTree[];

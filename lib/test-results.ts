@@ -45,8 +45,19 @@ export function isRealTest(id: string): boolean {
   return !/_FailedTest\.|^[^:]*\.py$|^(setUp|tearDown)\w+ /.test(id);
 }
 
+/** A fixture that fails can be run again, through the tests that need it. */
+export function canRunAlone(id: string): boolean {
+  return isRealTest(id) || /^(setUp|tearDown)\w+ /.test(id);
+}
+
+/** One that `doctest.testmod()` ran, beside whatever else the script does. */
+export function isScriptDoctest(id: string): boolean {
+  return id.startsWith('doctest:') && !id.includes('::');
+}
+
 /** Without its file or module. */
 export function nameOfTest(id: string): string {
+  if (isScriptDoctest(id)) return `${id.replace(/^doctest:(__main__\.)?/, '')} (doctest)`;
   return id.includes('::') ? id.slice(id.indexOf('::') + 2) : id.replace(/^(?:\w+\.)+(?=\w+$)/, '');
 }
 
@@ -83,8 +94,10 @@ export function describeEvaluation(evaluation: Evaluation): string {
   if (needsInput(evaluation)) return evaluation.given?.input ? 'Needs more input' : 'Needs input';
   if (passed + failed > 0) {
     const count = `${passed}/${plural(passed + failed, 'test')} passing`;
+    if (failed === 0 && outputMatches === false) return `${count}, but wrong output`;
     return failed === 0 && exitCode !== 0 ? `${count}, but exit status ${exitCode}` : count;
   }
+  if (exitCode < 0) return 'Crashed';
   if (exitCode !== 0) return `Failed with exit status ${exitCode}`;
   if (outputMatches !== undefined) return outputMatches ? 'Output as expected' : 'Wrong output';
   return solved ? 'Ran without error' : 'No tests ran';

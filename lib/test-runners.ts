@@ -6,17 +6,33 @@ export const SYMPY_RUNNER = /(^|\/)bin\/test$/;
 
 /** The options whose next word is their value, and so names no test. */
 const TAKES_A_VALUE = {
-  pytest: /^-[kmpcoWr]$|^--(tb|maxfail|rootdir|ignore|deselect|import-mode)$/,
+  // Plugins add options, so any is taken to have a value but those of pytest's own that have none.
+  pytest:
+    /^(?!-[qvxslhVf]+$|--(no-[\w-]+|[\w-]+-(only|first)|lf|ff|nf|sw|last-failed|stepwise[\w-]*|quiet|verbose|exitfirst|showlocals|pdb|trace|full-trace|runxfail|pyargs|noconftest|cache-clear|strict[\w-]*|disable-[\w-]+|doctest-(modules|continue-on-failure)|setup-(show|plan)|continue-on-collection-errors|cov-(branch|append)|forked|reuse-db|create-db|nomigrations)$)(-\w|--[\w-]+)$/,
   django:
     /^-[kptv]$|^--(verbosity|settings|pythonpath|parallel|shuffle|durations|pattern|top-level-directory|testrunner|(exclude-)?tag|start-(at|after)|bisect|pair|selenium(-hub)?|external-host)$/,
   sympy: /^-t$|^--(tb|seed|types|timeout|split|rerun)$/,
 };
-const PYTEST_ID = /\.py(::|$)/;
+const PYTEST_ID = /\.py$|\.\w+::/;
+const FIXTURE_ID = /^(?:setUp|tearDown)(?:Class|Module) \(([\w.]+)\)$/;
 const DOTTED_ID = /^(?!__main__\.)[a-z_]\w*(\.\w+)+$/;
 /** As unittest prints a test, and as SWE-bench lists Django's. */
 const PRINTED_ID = /^(\w+) \(([\w.]+?)(?:\.\1)?\)$/;
 
-export function testRunnerOf({ target, args }: RunCommand): TestRunner | undefined {
+/** The program that `python -m coverage run` runs. */
+function measuredBy(command: RunCommand): RunCommand | undefined {
+  const { target, args } = command;
+  if (!('module' in target && target.module === 'coverage' && args[0] === 'run')) return undefined;
+  const at = args.findIndex((arg) => arg === '-m' || arg.endsWith('.py'));
+  const [first = '', second = ''] = args.slice(at);
+  if (at < 0) return undefined;
+  return first === '-m'
+    ? { ...command, target: { module: second }, args: args.slice(at + 2) }
+    : { ...command, target: { script: first }, args: args.slice(at + 1) };
+}
+
+export function testRunnerOf(command: RunCommand): TestRunner | undefined {
+  const { target, args } = measuredBy(command) ?? command;
   const { module = '', script = '' }: { module?: string; script?: string; code?: string } = target;
   if (module === 'pytest' || module === 'unittest') return module;
   if (SYMPY_RUNNER.test(script)) return 'sympy';
@@ -27,7 +43,12 @@ export function testRunnerOf({ target, args }: RunCommand): TestRunner | undefin
 
 /** The same command, narrowed to one test: an id from `eval`, or part of a test's name. */
 export function narrowToTest(command: RunCommand, test: string): RunCommand {
-  return { ...command, args: narrowedArgs(command, test.replace(PRINTED_ID, '$2.$1')) };
+  const group = FIXTURE_ID.exec(test)?.[1];
+  const isDjango = testRunnerOf(command) === 'django';
+  const name = group ? `${group}${isDjango ? '' : '.*'}` : test.replace(PRINTED_ID, '$2.$1');
+  const inner = measuredBy(command) ?? command;
+  const outer = command.args.slice(0, command.args.length - inner.args.length);
+  return { ...command, args: [...outer, ...narrowedArgs(inner, name)] };
 }
 
 function narrowedArgs(command: RunCommand, test: string): string[] {
@@ -40,10 +61,14 @@ function narrowedArgs(command: RunCommand, test: string): string[] {
     if (!PYTEST_ID.test(test)) return [...args, '-k', test];
     // SymPy's -k would take the id for one more keyword.
     const given = runner === 'sympy' ? args.filter((arg) => arg !== '-k') : args;
-    return [...optionsOf(given, TAKES_A_VALUE[runner]), test];
+    const options = optionsOf(given, TAKES_A_VALUE[runner]);
+    // An option such as --cov would take the id for its value.
+    return TAKES_A_VALUE[runner].test(options.at(-1) ?? '') && options.at(-1)?.startsWith('-')
+      ? [test, ...options]
+      : [...options, test];
   }
   const name = test.replace(/^.*\.py::/, '').replaceAll('::', '.');
-  const isWhole = name.includes('.') || (name !== test && name.startsWith('test'));
+  const isWhole = /[.:]/.test(name) || (name !== test && name.startsWith('test'));
   const keyword = ['-k', isWhole ? `*${name}` : name];
   if (runner === 'django') {
     if (!DOTTED_ID.test(test)) return [...args, ...keyword];

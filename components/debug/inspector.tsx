@@ -3,6 +3,7 @@ import { X } from 'lucide-react';
 import { useState, type FormEvent, type ReactNode } from 'react';
 import type { Stop } from '@/lib/debugger';
 import { baseName } from '@/lib/files/paths';
+import { plural } from '@/lib/text';
 import type { ValueTree } from '@/lib/values/tree';
 import { useCanAct, useClient, usePage } from '../session/context';
 import { TraceThisCall } from '../trace/trace-this-call';
@@ -117,20 +118,24 @@ function Stack({ stop }: { stop?: Stop }): ReactNode {
   const canAct = useCanAct();
   const select = (at: number, { stack, selected }: Stop): void => {
     const { file = '', line } = stack[at] ?? {};
-    if (canAct && at !== selected)
-      client.act('pdb', { command: `${at < selected ? 'up' : 'down'} ${Math.abs(at - selected)}` });
+    const passed = stack.slice(Math.min(at, selected) + 1, Math.max(at, selected) + 1);
+    const distance = passed.reduce((sum, { folded = 0 }) => sum + 1 + folded, 0);
+    if (canAct && distance)
+      client.act('pdb', { command: `${at < selected ? 'up' : 'down'} ${distance}` });
     else client.show({ path: file, line });
   };
   return (
     <Section
       title="Stack"
-      actions={canAct && stop?.stack[stop.selected]?.frame && <TraceThisCall />}
+      actions={
+        canAct && (stop?.isSubprocess || stop?.stack[stop.selected]?.frame) && <TraceThisCall />
+      }
       className="max-h-[25dvh] shrink-0"
     >
       {!stop && <Hint>The calls that led to a stop show here.</Hint>}
       <ol>
         {stop?.stack
-          .map(({ file, line, function: name }, at) => (
+          .map(({ file, line, function: name, folded }, at) => (
             <li key={at}>
               <button
                 type="button"
@@ -147,6 +152,11 @@ function Stack({ stop }: { stop?: Stop }): ReactNode {
                   <span className="truncate">{baseName(file)}</span>:{line}
                 </span>
               </button>
+              {folded && (
+                <p className="px-3 py-0.5 text-xs leading-4.5 text-muted">
+                  … {plural(folded, 'more call')}
+                </p>
+              )}
             </li>
           ))
           .reverse()}

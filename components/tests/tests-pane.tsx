@@ -2,9 +2,9 @@ import { CircleCheck, CircleMinus, CircleX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isEvaluationCurrent } from '@/lib/session-state';
 import {
+  canRunAlone,
   describeEvaluation,
   hasFailed,
-  isRealTest,
   nameOfTest,
   needsInput,
   type Evaluation,
@@ -106,7 +106,7 @@ function TestRow({ test, revision }: { test: TestResult; revision: string }): Re
       failure={test}
       revision={revision}
     >
-      {hasFailed(test) && isRealTest(test.id) && <TestActions test={test.id} />}
+      {hasFailed(test) && canRunAlone(test.id) && <TestActions test={test.id} />}
     </Row>
   );
 }

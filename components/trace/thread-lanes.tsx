@@ -23,12 +23,13 @@ const MAX_LANES = 10;
 const colourOf = (thread: number): string => `var(${COLOURS[thread % COLOURS.length]})`;
 
 /** Time runs down, and each thread has a lane. */
-export function ThreadLanes(): ReactNode {
+export function ThreadLanes({ hasSubprocesses }: { hasSubprocesses?: boolean }): ReactNode {
   return (
     <div tabIndex={0} className="min-h-0 overflow-y-auto py-2 pr-2 pl-3 text-xs leading-4.5">
       <p className="mb-2 text-muted">
-        Time runs down, and each thread has a lane. In a lost update, two threads read one value
-        before either writes.
+        {hasSubprocesses
+          ? 'Each process and thread has a lane. Time runs down within a process. Child processes ran alongside the program, and are listed after it.'
+          : 'Time runs down, and each thread has a lane. In a lost update, two threads read one value before either writes.'}
       </p>
       <ol aria-label="Threads, in the order that they ran">
         <Turns from={0} />

@@ -131,7 +131,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
               each.mode === mode ? 'bg-hover' : 'text-muted',
             )}
           >
-            {each.label}
+            {each.mode === 'threads' && recording.hasSubprocesses ? 'Processes' : each.label}
           </Button>
         ))}
         {canAct && (
@@ -179,7 +179,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
         {mode === 'frame' && at && <FramePlayer at={at} />}
         {mode === 'find' && <FindPanel answers={answers} />}
         {mode === 'suspects' && <SuspectList />}
-        {mode === 'threads' && <ThreadLanes />}
+        {mode === 'threads' && <ThreadLanes hasSubprocesses={recording.hasSubprocesses} />}
       </ValueMenu>
       {/* Below, so that nothing moves under the pointer when someone else gives a command. */}
       {mode !== 'find' && <Running kinds={['adi']} className="m-1.5 shrink-0" />}

@@ -8,6 +8,8 @@ export interface RecordOptions {
   lines?: boolean;
   /** This test, in place of the first that fails. */
   test?: string;
+  /** What was typed under pdb, in place of the session's input. */
+  input?: string;
 }
 
 export interface RecordingSummary {
@@ -21,6 +23,8 @@ export interface RecordingSummary {
   /** What the recording lacks, and why. */
   warnings: string[];
   threads: number;
+  /** Their threads are among those counted. */
+  hasSubprocesses?: boolean;
   result: RunOutcome;
   /** Of a plain run made beside it. */
   plain?: RunOutcome;

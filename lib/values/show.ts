@@ -73,7 +73,10 @@ function showPart(value: Value, room: number, ancestors: Group[]): string {
   const hasFields = value.entries.some((entry) => 'key' in entry && typeof entry.key === 'string');
   const showEntry = (entry: Item, remaining: number): string => {
     const prefix = keyPrefix(entry, inside, room);
-    const share = remaining === 1 ? left : left / (hasFields ? Math.min(remaining, 3) : 1.5);
+    // An exception's message says more than its fields.
+    const isMessage = hasFields && entry.key === undefined && entry.value.kind === 'text';
+    const share =
+      remaining === 1 || isMessage ? left : left / (hasFields ? Math.min(remaining, 3) : 1.5);
     return prefix + show(entry.value, Math.max(share - prefix.length, MIN_ENTRY_CHARS), inside);
   };
 

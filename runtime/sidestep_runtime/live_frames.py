@@ -1,10 +1,13 @@
 """Running code in a frame that is stopped, and numbering frames as a recording does."""
 
+import ctypes
 import sys
 from types import CodeType, FrameType
 from typing import Any
 
 from .recorder.functions import Function
+
+_locals_to_fast: Any = getattr(ctypes.pythonapi, "PyFrame_LocalsToFast", None)
 
 
 class CallNumbers:
@@ -54,6 +57,4 @@ def evaluate_in(frame: FrameType, code: CodeType) -> Any:
 def write_back(frame: FrameType) -> None:
     """Before 3.13, f_locals is a copy, and Python writes it back only after a trace function."""
     if sys.version_info < (3, 13):
-        import ctypes
-
-        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
+        _locals_to_fast(ctypes.py_object(frame), ctypes.c_int(0))

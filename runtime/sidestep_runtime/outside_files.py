@@ -12,6 +12,7 @@ import stat
 from _io import open
 from contextlib import suppress
 from functools import wraps
+from time import monotonic_ns
 from typing import Any
 
 MAX_KEPT_BYTES = 16 * 1024 * 1024
@@ -30,7 +31,7 @@ def watch(spool: str) -> None:
                 path = os.path.realpath(os.fsdecode(file))
                 if not path.startswith(ours) and path not in seen:
                     seen.add(path)
-                    _keep(path, "a" in mode, os.path.join(spool, f"{_PREFIX}{len(seen)}"))
+                    _keep(path, "a" in mode, os.path.join(spool, f"{_PREFIX}{monotonic_ns():020}"))
         return open(file, mode, *rest, **options)
 
     # Like the built-in function, this does not become a method when a class holds it.
@@ -57,7 +58,8 @@ def _keep(path: str, appends: bool, note: str) -> None:
 
 
 def put_back(spool: str) -> None:
-    for name in os.listdir(spool):
+    # Newest first, since several processes may have noted one file.
+    for name in sorted(os.listdir(spool), reverse=True):
         if not name.startswith(_PREFIX) or name.endswith(".part"):
             continue
         with suppress(OSError, ValueError, KeyError), open(os.path.join(spool, name), "rb") as note:

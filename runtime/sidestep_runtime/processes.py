@@ -6,11 +6,12 @@ from contextlib import suppress
 from os import fstat, listdir, waitpid
 
 _LIBC = ctypes.PyDLL(None)
+_fork, _protect = _LIBC.fork, _LIBC.mprotect
 
 
 def fork() -> int:
     """Unlike `os.fork`, this runs none of the program's fork hooks, and leaves `random` alone."""
-    pid: int = _LIBC.fork()
+    pid: int = _fork()
     if pid < 0:
         raise OSError("cannot fork")
     return pid
@@ -36,4 +37,4 @@ def protect_shared_memory() -> None:
             span, access = line.split(None, 2)[:2]
             if access == b"rw-s":
                 start, end = (int(address, 16) for address in span.split(b"-"))
-                _LIBC.mprotect(ctypes.c_void_p(start), ctypes.c_size_t(end - start), 1)
+                _protect(ctypes.c_void_p(start), ctypes.c_size_t(end - start), 1)

@@ -1,18 +1,16 @@
 """Runs the user's script, module or `-c` code in this process, as `python` itself would."""
 
-import builtins
 import os
 import runpy
 import sys
 from collections.abc import Callable
 from importlib.machinery import BuiltinImporter, PathFinder, SourceFileLoader
-from types import CodeType, ModuleType, TracebackType
+from types import CodeType, ModuleType
 
 from .frames import Message
+from .isolation import of_program
 from .scope import COMMAND_FILE
-
-RUNTIME_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
-_RUNNER_HOOKS = os.path.join(RUNTIME_FOLDER, __package__, "testing", "")
+from .tracebacks import drop_runtime_frames
 
 
 class Program:
@@ -44,6 +42,11 @@ class Program:
     def is_test_runner(self) -> bool:
         return self.runner is not None
 
+    @property
+    def test_pattern(self) -> str:
+        """The server narrows a script as `unittest.main()` understands it: -k NAME, or -k *END."""
+        return self.args[1] if self.args[:1] == ["-k"] and self.args[1:] else ""
+
     def run(self, on_start: Callable[[], None], on_crash: Callable[[BaseException], None]) -> None:
         """Calls `on_crash` after printing an uncaught exception, and then exits with status 1."""
         if self.code is not None:
@@ -60,7 +63,7 @@ class Program:
         except SystemExit:
             raise
         except BaseException as error:
-            error.__traceback__ = _without_runtime(error)
+            drop_runtime_frames(error)
             sys.excepthook(type(error), error, error.__traceback__)
             on_crash(error)
             sys.exit(1)
@@ -80,33 +83,37 @@ class Program:
 
     def _take_over_interpreter(self) -> ModuleType:
         main = ModuleType("__main__")
-        main.__dict__["__builtins__"] = builtins
+        flags = sys.orig_argv[: -len(sys.argv)]
+        main.__dict__["__builtins__"] = of_program("builtins")
         if self.module:
-            sys.argv = ["-m", *self.args]
+            sys.argv, target = ["-m", *self.args], ["-m", self.module]
             sys.path[0] = self.root
         elif self.code is not None:
-            sys.argv = ["-c", *self.args]
+            sys.argv, target = ["-c", *self.args], ["-c", self.code]
             main.__dict__["__loader__"] = BuiltinImporter
             sys.path[0] = ""
         else:
-            sys.argv = [self._script, *self.args]
+            sys.argv, target = [self._script, *self.args], [self._script]
             main.__file__ = os.path.abspath(self._script)
             main.__loader__ = SourceFileLoader("__main__", main.__file__)
             sys.path[0] = os.path.dirname(main.__file__)
         sys.modules["__main__"] = main
-        self._forget_shadowed_modules()
+        # Reloaders start the program again from this.
+        sys.orig_argv = [*flags, *target, *self.args]
+        forget_shadowed_modules(self._preloaded, sys.path[0])
         return main
 
-    def _forget_shadowed_modules(self) -> None:
-        """The runtime imported `json` and `code`; the user's own `json.py` must still win."""
-        ours = set(sys.modules) - self._preloaded
-        for top in {name.partition(".")[0] for name in ours} - self._preloaded:
-            origin = getattr(getattr(sys.modules.get(top), "__spec__", None), "origin", None)
-            spec = PathFinder.find_spec(top, sys.path[:1])
-            if spec and spec.origin and origin not in ("built-in", "frozen"):
-                for name in ours:
-                    if name.partition(".")[0] == top:
-                        del sys.modules[name]
+
+def forget_shadowed_modules(preloaded: set[str], folder: str) -> None:
+    """The runtime shares `random` and `typing`; the user's own `random.py` must still win."""
+    ours = set(sys.modules) - preloaded
+    for top in {name.partition(".")[0] for name in ours} - preloaded:
+        origin = getattr(getattr(sys.modules.get(top), "__spec__", None), "origin", None)
+        spec = PathFinder.find_spec(top, [folder])
+        if spec and spec.origin and origin not in ("built-in", "frozen"):
+            for name in ours:
+                if name.partition(".")[0] == top:
+                    del sys.modules[name]
 
 
 def _register_command(code: str) -> str:
@@ -118,35 +125,6 @@ def _register_command(code: str) -> str:
 
         code = dedent(code)
     lines = [line + "\n" for line in code.removesuffix("\n").split("\n")]
-    linecache.cache[COMMAND_FILE] = (len(code), None, lines, COMMAND_FILE)
+    for cache in (linecache.cache, of_program("linecache").cache):
+        cache[COMMAND_FILE] = (len(code), None, lines, COMMAND_FILE)
     return code
-
-
-def _without_runtime(error: BaseException) -> TracebackType | None:
-    """Drops the launcher from the start of a traceback, and a tracer or wrapper from its end."""
-
-    def is_ours(entry: TracebackType) -> bool:
-        return entry.tb_frame.f_code.co_filename.startswith(RUNTIME_FOLDER)
-
-    def after(entry: TracebackType) -> TracebackType | None:
-        """Skips the hooks in a test runner, past which the program goes on."""
-        following = entry.tb_next
-        while following and following.tb_frame.f_code.co_filename.startswith(_RUNNER_HOOKS):
-            following = following.tb_next
-        return following
-
-    start = error.__traceback__
-    while start and is_ours(start):
-        start = start.tb_next
-    kept = []
-    entry = start
-    while entry and not is_ours(entry):
-        kept.append(entry)
-        entry.tb_next = after(entry)
-        entry = entry.tb_next
-    # The stack ran out in a tracer, in a call that had not begun: plainly, in the call before.
-    if entry and isinstance(error, RecursionError) and len(kept) > 1:
-        kept.pop()
-    if kept:
-        kept[-1].tb_next = None
-    return start

@@ -18,7 +18,7 @@ export const RECORDING_BUDGET = {
 };
 
 /** Forks that a run may spend on reprs as it goes. */
-export const REPR_FORKS = { first: 120, second: 12 };
+export const REPR_FORKS = { first: 120, second: 12, subprocess: 24 };
 
 /** A second run is slower than the first, by its probe. */
 export const SECOND_RUN_SLOWDOWN = 3;

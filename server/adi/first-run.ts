@@ -5,15 +5,23 @@ import type { Revision } from '../files/revision';
 import { describeLimit } from '../limits';
 import type { Scratch } from '../sandbox/environment';
 import type { CallIndex } from './call-index';
+import type { JournalReceiver } from './journal-receiver';
 import { adoptParks, endParks } from './parks';
 import { record, type RunSpec, type Take, type Waiter } from './record';
 import { Recording, RECORDING_FORMAT, type RecordingFacts } from './recording';
 import { StreamIndex } from './stream-index';
 import { TraceIndex } from './trace-index';
 
+interface Attempt {
+  recording: Recording;
+  /** It neither turned out too large, nor failed outside the part that it narrowed to. */
+  isEnough: boolean;
+  hasSubprocesses: boolean;
+}
+
 /**
  * Records a small run whole. A large one is recorded again, narrowed and as calls only, unless it
- * has threads: no second run would repeat those, so it gets as many lines as the budget allows.
+ * has threads or subprocesses: no second run would repeat those, so it gets as many lines as the budget allows.
  */
 export async function recordFirstRun(
   scratch: Scratch,
@@ -25,12 +33,20 @@ export async function recordFirstRun(
   const spec = { ...given, seed: randomInt(1, 2 ** 31) };
   const id = randomBytes(6).toString('hex');
 
-  const run = (first: Take): Promise<{ recording: Recording; isEnough: boolean }> =>
+  const imports = options.all ? 'all' : 'script';
+
+  const run = (first: Take): Promise<Attempt> =>
     scratch.inScratch(
       revision,
       async (sandbox) => {
         await endParks(sandbox);
-        const { take, received, ...ending } = await record(sandbox, spec, first, indexFor, waiter);
+        const { take, received, subprocesses, ...ending } = await record(
+          sandbox,
+          spec,
+          { ...first, subprocesses: imports },
+          indexFor,
+          waiter,
+        );
         const { index } = received;
         const isNarrow = take.extent.kind !== 'all';
         if (index instanceof StreamIndex) {
@@ -39,7 +55,7 @@ export async function recordFirstRun(
             if (chunk)
               await index.addCalls(chunk).catch(() => (received.facts.stopped = 'damaged'));
           if (index.isFull) received.facts.stopped ??= 'budget';
-        }
+        } else if (!received.verdict) await subprocesses.appendTo(received as JournalReceiver);
         const test = take.stream && isNarrow ? index.testIds.at(-1) : take.extent.test;
         const isAtLimit = received.facts.stopped === 'budget' && received.isAtSizeLimit;
         const facts: RecordingFacts = {
@@ -54,8 +70,13 @@ export async function recordFirstRun(
           extent: { kind: !isNarrow ? 'all' : test === undefined ? 'script' : 'test', test },
           callsFirst: take.stream !== undefined,
           options,
+          subprocesses: subprocesses.isPartial ? 'partial' : undefined,
         };
-        return { recording: new Recording(facts, index, revision), isEnough: !received.verdict };
+        return {
+          recording: new Recording(facts, index, revision),
+          isEnough: !received.verdict,
+          hasSubprocesses: subprocesses.hasCalls(facts.extent.test),
+        };
       },
       waiter.signal,
       waiter.progress,
@@ -65,14 +86,15 @@ export async function recordFirstRun(
   const { all, test, lines } = options;
   const narrow = all ? undefined : callsOf(test ? { kind: 'test', test } : { kind: 'search' });
   const next = testRunnerOf(parseRunCommand(spec.run)) && narrow;
-  let { recording, isEnough } = await run({ extent: { kind: 'all' }, isTrial: true, next });
-  if (recording.whole && isEnough) return recording;
+  let last = await run({ extent: { kind: 'all' }, isTrial: true, next });
+  if (last.recording.whole && last.isEnough) return last.recording;
 
-  if (recording.whole && narrow) ({ recording, isEnough } = await run(narrow));
-  const isEmpty = recording.index.frameCount === 0 && recording.facts.exitCode !== null;
-  if (!isEnough || isEmpty) ({ recording } = await run(callsOf({ kind: 'all' })));
+  if (last.recording.whole && narrow) last = await run(narrow);
+  const isEmpty = last.recording.index.frameCount === 0 && last.recording.facts.exitCode !== null;
+  if (!last.isEnough || isEmpty) last = await run(callsOf({ kind: 'all' }));
 
-  const isRepeatable = !lines && !recording.stream?.isTangled;
+  const { recording, hasSubprocesses } = last;
+  const isRepeatable = !lines && !recording.stream?.isTangled && !hasSubprocesses;
   return isRepeatable ? recording : (await run({ extent: recording.facts.extent })).recording;
 }
 

@@ -59,7 +59,7 @@ export class FrameSteps {
     const { probe, difference, isCut } = excerpt.facts;
     const skipped = probe.kind === 'lines' ? probe.afterCalls : undefined;
     const reachesEnd =
-      this.split(this.index === recording.whole ? recording.linesEnd : Infinity) && !isCut;
+      this.split(this.index === recording.whole ? recording.linesEndOf(frame) : Infinity) && !isCut;
     this.startsLate = skipped !== undefined;
     this.isComplete = own >= 0 && reachesEnd && !this.startsLate;
     if (difference) {

@@ -144,7 +144,9 @@ function assemble(steps: FrameSteps, pieces: Piece[], room?: number): Trace {
   const { frames } = recording.whole ?? steps.index;
   const own = recording.whole ? frame : steps.own;
   const knowsLine =
-    parent >= 0 && own >= 0 && (!recording.whole || frames.call.get(own) < recording.linesEnd);
+    parent >= 0 &&
+    own >= 0 &&
+    (!recording.whole || frames.call.get(own) < recording.linesEndOf(frame));
   return {
     ...describeCall(recording, frame, room, steps.detail),
     file: index.functionOf(frame).path,

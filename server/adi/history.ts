@@ -11,7 +11,7 @@ import { Noise } from './noise';
 import type { Subject } from './probes';
 import type { Reader } from './reader';
 import { NO_VALUE } from './values';
-import { parseVariable, select } from './variable-path';
+import { parseVariable, select, storedLinks } from './variable-path';
 
 const MAX_LISTED = 60;
 const TYPES: Record<string, string[]> = {
@@ -39,14 +39,16 @@ export async function historyOf(
   from = 0,
 ): Promise<Omit<History, 'command'> & { diverged: boolean }> {
   const steps = await reader.steps(frame);
-  const { variable, links, known } = parseVariable(steps, text);
+  const { variable, links: written, known } = parseVariable(steps, text);
   const chosen = step === undefined ? lastStepWith(steps, known) : Math.min(step, steps.count);
   const reference = steps.variablesAfter(chosen - 1).get(known);
   if (reference === undefined)
     throw new Refusal(`${known} has no value at step ${chosen} of ${steps.label}.`);
 
-  const beyond = links.slice(known.split('.').length - 1);
   const root = steps.index.values.get(reference);
+  const inName = known.split('.').length - 1;
+  const beyond = storedLinks(root, written.slice(inName));
+  const links = [...written.slice(0, inName), ...beyond];
   const value = select(root, beyond);
   const { locals, cells } = steps.recording.index.functionOf(frame);
   const isGlobal = !locals.includes(variable) && !cells.includes(variable);
@@ -167,6 +169,7 @@ async function watch(
     summary?.isTrimmed && 'It is too large to watch whole, so a change deep inside may not show.',
     summary?.hasSampled &&
       'Lines that kept naming it without changing it were only sampled, so two changes there may show as one.',
+    recording.whole?.subprocesses && "Changes to a child process's copy are not listed.",
     recording.caveat.trim(),
   ];
   return {

@@ -1,4 +1,5 @@
 import type { FunctionBreakpoint } from '@/lib/adi/results';
+import { countLeading } from '@/lib/bisect';
 import { Refusal } from '@/lib/refusal';
 import { plural } from '@/lib/text';
 import type { Callable } from './call-index';
@@ -76,19 +77,23 @@ async function fromSecondRun(
   { path, name, calls }: Callable,
   condition: string,
 ): Promise<Hits> {
+  const own = countLeading(calls.length, (at) => !reader.recording.isInSubprocess(calls.get(at)));
+  const untried = `It was not tried on the ${plural(calls.length - own, 'call')} in child processes, where a condition can only compare plain arguments and globals.`;
+  if (!own) throw new Refusal(`The condition cannot be used. ${untried}`);
   const { received, difference, isTimedOut } = await reader.runAgain({
     kind: 'condition',
     path,
     name,
-    ordinal: calls.length,
+    ordinal: own,
     condition,
   });
   const { probed, index } = received;
   const { hits, failedConditions } = index;
   // With no failure noted, it did not compile.
-  if (probed && (failedConditions === 0 || failedConditions >= calls.length))
+  if (probed && (failedConditions === 0 || failedConditions >= own))
     throw new Refusal(`The condition cannot be used: ${probed.output}`);
   const caveats = [
+    own < calls.length && untried,
     probed &&
       `The condition raised in ${plural(failedConditions, 'call')}, which do not count: ${probed.output}`,
     isTimedOut && 'The time ran out before the condition was tried on all calls.',

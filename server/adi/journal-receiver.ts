@@ -3,7 +3,6 @@ import { z } from 'zod';
 import { nameOfTest } from '@/lib/test-results';
 import { formatCount } from '@/lib/text';
 import { decodeText } from '../files/text-file';
-import type { Child } from '../sandbox/child';
 import { RECORDING_BUDGET } from './budget';
 import type { CallIndex } from './call-index';
 import { STREAM_WORDS, wordsOf } from './call-stream';
@@ -42,17 +41,18 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
   /** Resolves when all that has arrived is indexed. */
   indexed = Promise.resolve();
   private chunks = 0;
-  private bytes = 0;
   private sourceBytes = 0;
   private test?: string;
 
   constructor(
-    child: Child,
+    process: { on(event: 'report', listener: (report: unknown, body: Buffer) => void): unknown },
     readonly index: Index,
     private readonly maxBytes: number,
     private readonly progress?: (detail: string) => void,
+    /** What has arrived, for all receivers that share the limit. */
+    private readonly total = { bytes: 0 },
   ) {
-    child.on('report', (message, body) => {
+    process.on('report', (message, body) => {
       if (this.verdict === 'goes-on') return;
       const { data } = report.safeParse(message);
       switch (data?.type) {
@@ -81,7 +81,7 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
   }
 
   get isAtSizeLimit(): boolean {
-    return this.bytes >= this.maxBytes;
+    return this.total.bytes >= this.maxBytes;
   }
 
   addChunk(compressed: Buffer): void {
@@ -106,7 +106,8 @@ export class JournalReceiver<Index extends CallIndex = TraceIndex> {
   }
 
   private inTurn(compressed: Buffer, add: () => Promise<void>): void {
-    if ((this.bytes += compressed.length + 100) > this.maxBytes + SPARE_BYTES) return;
+    if ((this.total.bytes += compressed.length + 100) > this.maxBytes + SPARE_BYTES)
+      return void (this.facts.stopped ??= 'budget');
     this.indexed = this.indexed.then(async () => {
       if (this.facts.stopped !== 'damaged')
         await add().catch(() => (this.facts.stopped = 'damaged'));

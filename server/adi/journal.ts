@@ -64,7 +64,13 @@ export const note = z.discriminatedUnion('type', [
   }),
   ...findings,
   z.object({ type: z.literal('name'), number, name }),
-  z.object({ type: z.literal('thread'), number, name }),
+  z.object({
+    type: z.literal('thread'),
+    number,
+    name,
+    /** Set on the threads of a subprocess, with the test that started that. */
+    subprocess: z.object({ test: name.optional() }).optional(),
+  }),
   z.object({
     type: z.literal('function'),
     number,
@@ -90,6 +96,16 @@ export type FunctionNote = Extract<Note, { type: 'function' }>;
 
 /** `at` is where the record's payload starts, if it has one; its length is then `c`. */
 export type RecordVisitor = (tag: number, a: number, b: number, c: number, at: number) => void;
+
+/** A payload's length takes the place of the third integer. */
+export function encodeRecord(tag: number, a: number, b: number, c: number | Buffer): Buffer {
+  const record = Buffer.allocUnsafe(RECORD_BYTES + (typeof c === 'number' ? 0 : c.length));
+  record[0] = tag;
+  record.writeInt32LE(a, 1);
+  record.writeInt32LE(b, 5);
+  record.writeInt32LE(typeof c === 'number' ? c : c.copy(record, RECORD_BYTES), 9);
+  return record;
+}
 
 export function readRecords(chunk: Buffer, visit: RecordVisitor): void {
   const view = new DataView(chunk.buffer, chunk.byteOffset, chunk.byteLength);

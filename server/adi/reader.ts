@@ -70,7 +70,8 @@ export class Reader {
   async steps(frame: number, near?: number): Promise<FrameSteps> {
     const { recording } = this;
     const { whole, index, details } = recording;
-    if (whole && whole.frames.end.get(frame) < recording.linesEnd) return this.recordedSteps(frame);
+    if (whole && whole.frames.end.get(frame) < recording.linesEndOf(frame))
+      return this.recordedSteps(frame);
 
     const hasTooMany =
       near !== undefined && index.calls.callCount.get(frame) > RECORDING_BUDGET.focusCalls;

@@ -4,6 +4,7 @@ import { MB } from '../limits';
 import type { Child } from '../sandbox/child';
 import { completionOf, launch, shownOutput, type Completion } from '../sandbox/launch';
 import type { FolderName, Sandbox } from '../sandbox/sandbox';
+import type { Subprocess } from '../sandbox/subprocess';
 import { RECORDING_BUDGET, REPR_FORKS } from './budget';
 import type { CallIndex } from './call-index';
 import { STREAM_BYTES } from './call-stream';
@@ -11,6 +12,7 @@ import { CHUNK_BYTES } from './journal';
 import { JournalReceiver } from './journal-receiver';
 import type { Probe } from './probes';
 import type { RecordingFacts } from './recording';
+import { SubprocessJournals } from './subprocess-journals';
 
 // Parked processes leave the rest of a sandbox's memory to the run, to pdb and to the files.
 const PARKED_SHARE = 0.5;
@@ -38,6 +40,8 @@ export interface Take {
   /** It repeats a run, so what it writes outside the sandbox's folders is put back. */
   isRepeat?: boolean;
   park?: number;
+  /** Its subprocesses are recorded too: with what their imports run, or without. */
+  subprocesses?: 'all' | 'script';
   onStart?(child: Child): void;
 }
 
@@ -45,6 +49,7 @@ export interface Taken<Index extends CallIndex> extends Completion {
   /** What the run was in the end, and what it sent as that. */
   take: Take;
   received: JournalReceiver<Index>;
+  subprocesses: SubprocessJournals;
 }
 
 interface Spool {
@@ -71,7 +76,11 @@ export function recorderOptions(
   sandbox: Sandbox,
   spec: RunSpec,
   take: Take,
-): { env: Record<string, string>; input?: string; request: object } {
+): {
+  env: Record<string, string>;
+  input?: string;
+  request: { budget: object; [option: string]: unknown };
+} {
   const [{ base }, { limits }, { run, seed }] = [sandbox.info, sandbox.backend, spec];
   const { extent, isTrial, stream, probe, reprs, isRepeat } = take;
   const isUnderPdb = probe?.kind === 'open';
@@ -122,13 +131,17 @@ export async function record<Index extends CallIndex>(
 ): Promise<Taken<Index>> {
   await sandbox.request({ type: 'clean', folder: 'spool' });
   const child = start(sandbox, spec, first);
+  const maxBytes = sandbox.backend.limits.recordingMb * MB;
   const receive = (each: Take): JournalReceiver<Index> =>
-    new JournalReceiver(child, indexFor(each), sandbox.backend.limits.recordingMb * MB, progress);
+    new JournalReceiver(child, indexFor(each), maxBytes, progress);
   let [take, received] = [first, receive(first)];
   child.on('report', () => {
     if (received.verdict === 'goes-on' && take.next)
       [take, received] = [take.next, receive(take.next)];
   });
+  const subprocesses = new SubprocessJournals(child, maxBytes, (subprocess, spool) =>
+    subprocessRequest(sandbox, spec, take, subprocess, spool),
+  );
   take.onStart?.(child);
   const putBack = (): Promise<unknown> => sandbox.request({ type: 'put-back', folder: 'spool' });
   const { exitCode, output } = await completionOf(child, spec.seconds * 1000, signal).finally(() =>
@@ -149,7 +162,27 @@ export async function record<Index extends CallIndex>(
   if (journal) received.addChunk(journal);
   if (calls) received.addCalls(calls);
   await received.indexed;
-  return { exitCode, output: shownOutput(sandbox, output), take, received };
+  await subprocesses.finish((path) => rest({ folder: 'spool', path, maxBytes: CHUNK_BYTES }));
+  return { exitCode, output: shownOutput(sandbox, output), take, received, subprocesses };
+}
+
+/** Beside a call stream it stops at its first line, which shows that the run must be taken whole. */
+function subprocessRequest(
+  sandbox: Sandbox,
+  spec: RunSpec,
+  { extent, stream, subprocesses: kind = 'script', isTrial }: Take,
+  { test }: Subprocess,
+  spool: string,
+): object | undefined {
+  if (extent.kind === 'test' && extent.test !== test) return undefined;
+  const { request } = recorderOptions(sandbox, spec, { extent: { kind } });
+  return {
+    ...request,
+    spool: `${sandbox.info.base}/spool/${spool}`,
+    undoes: Boolean(isTrial || stream),
+    budget: { ...request.budget, ...(stream && { work: 0 }) },
+    reprs: { forks: stream ? 0 : REPR_FORKS.subprocess, holds: false },
+  };
 }
 
 function start(sandbox: Sandbox, spec: RunSpec, take: Take): Child {
@@ -161,6 +194,7 @@ function start(sandbox: Sandbox, spec: RunSpec, take: Take): Child {
       command,
       include: spec.include,
       folder: 'copy',
+      followsSubprocesses: take.subprocesses !== undefined,
       ...options,
     });
   }

@@ -395,7 +395,7 @@ describe.each(PYTHONS)('recording on %s', (python) => {
     expect(result.text).toContain(why);
   });
 
-  test('the recorder keeps no object alive, and leaves locals() and a forked child alone', async () => {
+  test('the recorder keeps no object alive, and disturbs neither locals() nor a forked child', async () => {
     const session = await server.host.program(py`
       import os, weakref
       class Thing:
@@ -420,7 +420,7 @@ describe.each(PYTHONS)('recording on %s', (python) => {
     `);
     expect((await session.act('eval')).data.output).toBe('gone\nafter None\na 1\nb 2\n');
     const frames = await session.adi('frames use');
-    expect(frames.data.count).toBe(1);
+    expect(frames.data.count).toBe(2);
     expect(frames.text).not.toContain('Caution');
   });
 

@@ -3,12 +3,13 @@ import { isNamedBy, parseFrameName } from '@/lib/adi/grammar';
 import { outcomeOf } from '@/lib/adi/plain-outcome';
 import type { RecordingSummary } from '@/lib/adi/results';
 import type { FunctionName } from '@/lib/adi/views';
+import { describeExit } from '@/lib/exit';
 import { splitLines } from '@/lib/files/lines';
+import { Refusal } from '@/lib/refusal';
 import { COMMAND_FILE, parseRunCommand } from '@/lib/run-command';
 import { hasFailed } from '@/lib/test-results';
 import { firstLine, plural } from '@/lib/text';
 import type { Revision } from '../files/revision';
-import { describeExit } from '../sandbox/launch';
 import type { Callable, CallIndex } from './call-index';
 import { Column } from './column';
 import { Details } from './details';
@@ -39,7 +40,7 @@ export const recordingFacts = z.object({
     .default({ kind: 'all' }),
   callsFirst: z.boolean().default(false),
   options: z
-    .object({ all: z.boolean(), lines: z.boolean(), test: z.string() })
+    .object({ all: z.boolean(), lines: z.boolean(), test: z.string(), input: z.string() })
     .partial()
     .default({}),
   plain: z
@@ -56,6 +57,7 @@ export const recordingFacts = z.object({
   /** Names the setting, if the recording stopped at its size. */
   limit: z.string().optional(),
   stopped: z.enum(['budget', 'recursion', 'damaged']).optional(),
+  subprocesses: z.literal('partial').optional(),
   missing: z.array(z.string()),
   /** Of installed packages, by path. */
   sources: z.record(z.string(), z.string()),
@@ -96,13 +98,23 @@ export class Recording {
     return this.whole?.recordsIn(this.facts.lineChunks) ?? 0;
   }
 
+  /** A subprocess has its lines for as far as it is recorded. */
+  linesEndOf(frame: number): number {
+    return this.isInSubprocess(frame) ? Infinity : this.linesEnd;
+  }
+
+  isInSubprocess(frame: number): boolean {
+    return frame >= (this.whole?.subprocesses?.frame ?? Infinity);
+  }
+
   /** Follows a statement that something did not happen, which it may have outside the recording. */
   get caveat(): string {
     const { extent, stopped } = this.facts;
     const part = extent.kind === 'test' ? `only ${extent.test}` : 'nothing that imports run';
     return (
       (extent.kind === 'all' ? '' : ` The recording holds ${part}; "record --all" has the rest.`) +
-      (stopped ? ' The recording stops before the run does.' : '')
+      (stopped ? ' The recording stops before the run does.' : '') +
+      (this.facts.subprocesses ? ' Some child processes are recorded only in part.' : '')
     );
   }
 
@@ -151,8 +163,13 @@ export class Recording {
     }
   }
 
+  /** How a second run finds a call again. Which worker gets which task differs from run to run. */
   targetOf(frame: number): Target {
     const { path, name } = this.index.functionOf(frame);
+    if (this.isInSubprocess(frame))
+      throw new Refusal(
+        `${this.names.label(frame)} ran in a child process, where a second run cannot find it again. Its trace is whole, and in pdb "break ${path}:${name}" stops there.`,
+      );
     return { path, name, ordinal: this.index.calls.ordinal.get(frame) };
   }
 
@@ -177,6 +194,7 @@ export class Recording {
       lineChunks !== undefined && `After ${plural(steps, 'step')} the recording keeps calls only.`,
       stopped && STOPPED[stopped],
       this.facts.limit,
+      this.facts.subprocesses && 'Some child processes are recorded only in part.',
       missing.length > 0 && `Not installed in the sandbox, so not recorded: ${missing.join(', ')}.`,
     ].filter((warning) => typeof warning === 'string');
     return {
@@ -188,6 +206,7 @@ export class Recording {
       outcome: this.outcome(),
       warnings,
       threads: Math.max(this.index.threads.length, Number(callsFirst)),
+      ...(this.whole?.subprocesses && { hasSubprocesses: true }),
       result: outcomeOf({ ...this.facts, tests: [...this.index.results.values()] }),
       plain: this.facts.plain,
       ...(extent.kind !== 'all' && { narrowed: extent.kind, test: extent.test }),

@@ -83,8 +83,8 @@ export class Recordings {
     const { store, log, workspace, machine } = this.parts;
     const revision = workspace.head;
     const { setup } = log.state;
-    const { include, input } = setup;
-    const spec = { run, include, input, seconds: timeLimitOf(setup, this.limits) };
+    const input = options.input ?? setup.input;
+    const spec = { run, include: setup.include, input, seconds: timeLimitOf(setup, this.limits) };
     const recording = await recordFirstRun(machine, revision, spec, options, waiter);
     const { facts, index } = recording;
     const { evaluation } = log.state;

@@ -81,11 +81,15 @@ function recordingFor(command: OnRecording, context: ToolContext): Promise<Recor
     throw new Refusal('pdb is running older code. Restart it first.');
   const { run, stop } = live;
   const test = stop.test ?? undefined;
-  return recordings.current(actor, context, (latest) =>
-    latest?.run === run && (latest.test ?? test) === test && latest.revision === live.revision
+  const typed = session.debugger.program.alive?.typed ?? '';
+  return recordings.current(actor, context, (latest) => {
+    const options = latest?.run === run ? latest.options : undefined;
+    const hasInput = (options?.input ?? log.state.setup.input ?? '').startsWith(typed);
+    const isSame = latest?.run === run && (latest.test ?? test) === test && hasInput;
+    return isSame && latest.revision === live.revision
       ? undefined
-      : { run, options: { ...(latest?.run === run && latest.options), test } },
-  );
+      : { run, options: { ...options, test, ...(!hasInput && { input: typed }) } };
+  });
 }
 
 /** A command as it is, and anything else as the name of a test. */

@@ -46,6 +46,13 @@ export class TraceIndex extends CallIndex {
   private readonly chunkStarts: number[] = [];
   private readonly frameOf = new Column();
   private test = -1;
+  /** Subprocesses come after all of the program's own: their first frame, and their first record. */
+  subprocesses?: { frame: number; record: number };
+
+  /** How many of the journal's numbers for frames are in use. */
+  get frameNumbers(): number {
+    return this.frameOf.length;
+  }
 
   /** The number of records in the first few chunks; with no count, there is no end to them. */
   recordsIn(chunks: number | undefined): number {
@@ -120,6 +127,10 @@ export class TraceIndex extends CallIndex {
         return void (this.names[entry.number] = entry.name);
       case 'test-started':
         return void (this.test = this.testIds.length - 1);
+      case 'thread':
+        if (!entry.subprocess) return;
+        this.subprocesses ??= { frame: this.frameCount, record: this.records.tag.length };
+        return void (this.test = this.testIds.lastIndexOf(entry.subprocess.test ?? ''));
       case 'test-over':
         return void (this.test = -1);
       case 'mark':

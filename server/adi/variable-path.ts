@@ -14,12 +14,13 @@ const LINK = /\.[\p{L}\p{N}_]+|\[(?:-?\d+(?:\.\d+)?|None|True|False|'[^'\\]*'|"[
  */
 export function parseVariable(
   steps: FrameSteps,
-  text: string,
+  written: string,
 ): { variable: string; links: string[]; known: string } {
   const { names } = steps.index;
   const all = new Set<string>();
   for (const { tag, b } of steps.entries(-1, steps.count))
     if (setsVariable(tag)) all.add(names[b] ?? '');
+  const text = storedName(written, all);
   const [known] = [...all]
     .filter((each) => text.startsWith(each) && /^($|[.[])/.test(text.slice(each.length)))
     .sort((a, b) => b.length - a.length);
@@ -40,11 +41,50 @@ export function parseVariable(
   return { variable, links, known };
 }
 
+/** Python keeps `__total` in a class as `_Cart__total`. */
+function isMangled(stored: string, written: string): boolean {
+  return written.startsWith('__') && stored.endsWith(written) && /^_[^_]/.test(stored);
+}
+
+/** The frame's own name for a private variable, or for a class's attribute such as `cls.made`. */
+function storedName(text: string, known: Set<string>): string {
+  const [, first = '', field, rest = ''] = /^([^.[]*)(?:\.([^.[]*))?(.*)$/s.exec(text) ?? [];
+  const names = [...known];
+  const mangled = names.find((name) => isMangled(name, first));
+  if (mangled && !known.has(first)) return mangled + text.slice(first.length);
+  const isOfClass = (name: string): boolean => {
+    const [, attribute] = name.split('.');
+    return attribute !== undefined && (attribute === field || isMangled(attribute, field ?? ''));
+  };
+  const mayBeOfClass = (name: string): boolean =>
+    name.startsWith(`${first}.`) || first === 'self' || first === 'cls';
+  const shared = names.find((name) => isOfClass(name) && mayBeOfClass(name));
+  return shared ? shared + rest : text;
+}
+
+/** The links with each private field's name as this value stores it. */
+export function storedLinks(value: Value | undefined, links: string[]): string[] {
+  return links.map((link, at) => {
+    const holder = select(value, links.slice(0, at));
+    const field = link.startsWith('.__') && holder && storedField(holder, link.slice(1));
+    return field ? `.${field}` : link;
+  });
+}
+
+function storedField(holder: Value, name: string): string | undefined {
+  const keys =
+    holder.kind === 'group' ? holder.entries.map((each) => 'key' in each && each.key) : [];
+  const fields = keys.filter((key) => typeof key === 'string');
+  return fields.includes(name) ? name : fields.find((field) => isMangled(field, name));
+}
+
 export function select(value: Value | undefined, links: string[]): Value | undefined {
   return links.reduce<Value | undefined>((holder, link) => {
     if (holder?.kind !== 'group') return undefined;
     const isField = link.startsWith('.');
-    const wanted = isField ? link.slice(1) : link.slice(1, -1).replace(/^"([^']*)"$/, "'$1'");
+    const wanted = isField
+      ? (storedField(holder, link.slice(1)) ?? '')
+      : link.slice(1, -1).replace(/^"([^']*)"$/, "'$1'");
     const { entries } = isField ? holder : unwrap(holder);
     const isKeyed = entries.some((entry) => 'key' in entry && entry.key !== undefined);
     const entry = isKeyed

@@ -205,7 +205,7 @@ export async function lanes(reader: Reader, from: number): Promise<Lanes> {
   const { records, frames } = index;
   const turns: { thread: number; count: number; head: number[]; tail: number[] }[] = [];
   let [total, lastThread] = [0, -1];
-  for (let record = 0; record < Math.min(records.tag.length, recording.linesEnd); record++) {
+  for (let record = 0; record < records.tag.length; record++) {
     if (records.tag.get(record) !== Tag.LINE) continue;
     const thread = frames.thread.get(records.frame.get(record));
     if (thread !== lastThread && ++total > from && total <= from + TURNS_PER_PAGE)

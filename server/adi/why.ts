@@ -308,7 +308,7 @@ class Search {
     const words = namesIn(source);
     return new Map(
       [...steps.variablesAfter(step - 1)].filter(
-        ([name]) => words.has(name) || (name.includes('.') && source.includes(name)),
+        ([name]) => words.has(name) || source.includes(asWritten(name) ?? '\n'),
       ),
     );
   }
@@ -319,6 +319,12 @@ class Search {
     const before = previous === NO_VALUE ? undefined : select(index.values.get(previous), links);
     return now !== undefined && !(before && isSame(before, now));
   }
+}
+
+/** What a line has of a class's attribute or a private variable, whose names in a trace differ. */
+function asWritten(name: string): string | undefined {
+  const plain = name.replace(/(^|\.)_[^_]\w*?(?=__[^_])/, '$1');
+  return plain.includes('.') ? plain.slice(plain.indexOf('.')) : plain === name ? undefined : plain;
 }
 
 function isEqual(first: TraceIndex, one: number, second: TraceIndex, other: number): boolean {

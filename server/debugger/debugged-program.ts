@@ -67,6 +67,11 @@ export class DebuggedProgram {
     const revision = workspace.head;
     const breakpoints = await this.breakpoints.inRevision(revision);
     const replayed = replay?.(sandbox);
+    const settings = {
+      breakpoints,
+      watches: log.state.watches,
+      turns: `${sandbox.info.base}/turns`,
+    };
     this.console.print(dim(`$ ${run}`));
     const child = launch(sandbox, {
       mode: 'debug',
@@ -76,11 +81,12 @@ export class DebuggedProgram {
       terminal: terminal.size,
       env: replayed?.env,
       input: replayed?.input,
-      request: { stopAtEntry, breakpoints, watches: log.state.watches, replay: replayed?.request },
+      followsSubprocesses: true,
+      request: { ...settings, stopAtEntry, replay: replayed?.request },
     });
     terminal.attach(child, (write) => this.console.around(write));
 
-    const process = new PdbProcess(child, revision, run);
+    const process = new PdbProcess(child, revision, run, settings);
     [this.process, this.driver] = [process, actor];
     process.on('breakpoints', (reported) => {
       // pdb gives the whole path of a file that has been renamed since it started.
@@ -89,6 +95,7 @@ export class DebuggedProgram {
       inBackground(this.breakpoints.adopt(this.driver, list, revision), 'keeping breakpoints');
     });
     work.setProgramRunning(true);
+    process.on('remark', (line) => this.console.print(dim(line)));
     process.on('change', () => {
       work.setProgramRunning(process.state === 'running' || process.state === 'input');
       if (this.process !== process) return;
@@ -119,10 +126,7 @@ export class DebuggedProgram {
   ): Promise<void> {
     await this.breakpoints.update(actor, change);
     const process = this.alive;
-    process?.child.control({
-      type: 'breakpoints',
-      breakpoints: await this.breakpoints.inRevision(process.revision),
-    });
+    process?.setBreakpoints(await this.breakpoints.inRevision(process.revision));
   }
 
   async setWatches(actor: Actor, watches: string[]): Promise<void> {

@@ -75,7 +75,7 @@ export class Debugger {
     const lastRun = before === this.outdated ? undefined : before?.run;
     // These must not queue behind the `continue` that they are meant to end.
     if (before && before.state !== 'paused') {
-      if (command === 'interrupt') before.child.control({ type: 'pause' });
+      if (command === 'interrupt') before.requestPause();
       if (run !== undefined || RESTART.test(command) || QUIT.test(command))
         await this.program.stop();
     }

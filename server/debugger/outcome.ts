@@ -1,5 +1,5 @@
 import { positionOf, type DebuggerState } from '@/lib/debugger';
-import { describeExit } from '../sandbox/launch';
+import { describeExit } from '@/lib/exit';
 import { MAIN_PROMPT, type PdbProcess } from './pdb-process';
 
 export interface PdbData {
@@ -16,10 +16,11 @@ export function dataOf(state: DebuggerState): PdbData {
   return { state: state.state, file, line, function: name };
 }
 
-export function describeEnd({ exitCode }: PdbProcess): string {
+export function describeEnd({ exitCode, child: { lastLine } }: PdbProcess): string {
+  const place = lastLine ? ` at ${lastLine.file}:${lastLine.line}` : '';
   return exitCode === null
     ? 'The program ended with its sandbox.'
-    : `The program ${describeExit(exitCode)}.`;
+    : `The program ${describeExit(exitCode)}${place}.`;
 }
 
 /** What a caller who cannot see the terminal needs to know of the state, if anything. */

@@ -60,10 +60,13 @@ const debuggerState = z.discriminatedUnion('state', [
           function: text,
           frame: text.nullish(),
           narrowed: text.nullish(),
+          folded: count.optional(),
         }),
       ),
       test: text.nullish(),
       selected: z.int(),
+      isSubprocess: z.boolean().optional(),
+      parameters: z.array(text).optional(),
       locals: trees,
       globals: trees,
       watches: trees,
@@ -83,12 +86,16 @@ const recording = z.object({
   outcome: text,
   warnings: z.array(text),
   threads: count,
+  hasSubprocesses: z.boolean().optional(),
   result: runOutcome,
   plain: runOutcome.optional(),
   narrowed: z.enum(['script', 'test']).optional(),
   test: text.optional(),
   callsFirst: z.boolean().optional(),
-  options: z.object({ all: z.boolean(), lines: z.boolean(), test: text }).partial().optional(),
+  options: z
+    .object({ all: z.boolean(), lines: z.boolean(), test: text, input: text })
+    .partial()
+    .optional(),
 });
 
 const failure = z.looseObject({ message: text, file: text, line: z.int() }).partial();

@@ -1,9 +1,10 @@
+import { describeExit } from '@/lib/exit';
 import { Refusal } from '@/lib/refusal';
 import { keepEnds, plainText, shorten } from '@/lib/text';
 import { FILE_LIMITS } from '@/lib/files/limits';
 import type { Revision } from '../files/revision';
 import type { Needs } from './backend';
-import { completionOf, describeExit } from './launch';
+import { completionOf } from './launch';
 import { Mirror } from './mirror';
 import type { Sandbox } from './sandbox';
 

@@ -8,6 +8,8 @@ import type { FolderName, Sandbox } from './sandbox';
 
 const MAX_OUTPUT_CHARS = 64 * 1024;
 const COMPILE_MS = 30_000;
+// How long a program has at its time limit to say where it is.
+const LAST_WORD_MS = 500;
 const MAX_KEPT_CHARS = 20_000;
 // Output nobody reads is still paced, so that a flood cannot take the server's time.
 const OUTPUT_BYTES_PER_MS = 20_000;
@@ -23,6 +25,9 @@ export interface Launch {
   folder: FolderName;
   terminal?: TerminalSize;
   env?: Record<string, string>;
+  separatesErrors?: boolean;
+  /** Each Python that it starts then comes as a `subprocess` event. */
+  followsSubprocesses?: boolean;
   /** What that mode's `main` in the runtime reads. */
   request?: object;
 }
@@ -30,7 +35,7 @@ export interface Launch {
 /** Starts the user's program under one of the runtime's modes. */
 export function launch(
   sandbox: Sandbox,
-  { mode, command, include, input, folder, terminal, env, request }: Launch,
+  { mode, command, include, input, folder, env, request, followsSubprocesses, ...output }: Launch,
 ): Child {
   const { python, base, pytest } = sandbox.info;
   const runner = testRunnerOf(command);
@@ -44,19 +49,24 @@ export function launch(
     argv: [
       python,
       ...command.flags,
-      ...(terminal ? [] : ['-u']),
+      ...(output.terminal ? [] : ['-u']),
       `${base}/runtime/launch.py`,
       mode,
     ],
     folder,
-    terminal,
-    env: { ...env, ...command.env },
+    ...output,
+    // Nobody is at the keyboard of a subprocess that calls breakpoint() either.
+    env: { ...(mode !== 'debug' && { PYTHONBREAKPOINT: '0' }), ...env, ...command.env },
     channel: true,
   });
   const { target, args, stdin } = command;
+  const bytecode = `${base}/bytecode`;
   child.control({
     program: { ...target, runner, args, stdin, input, include },
-    bytecode: `${base}/bytecode`,
+    bytecode,
+    invitation: followsSubprocesses
+      ? { socket: `${base}/subprocesses`, run: child.id, mode, include, bytecode }
+      : undefined,
     ...request,
   });
   return child;
@@ -89,7 +99,11 @@ export function completionOf(
     killed = true;
     child.kill();
   };
-  const timer = setTimeout(kill, timeLimitMs);
+  let timer = setTimeout(() => {
+    killed = true;
+    child.timeOut();
+    timer = setTimeout(kill, LAST_WORD_MS);
+  }, timeLimitMs);
   signal?.addEventListener('abort', kill);
   if (signal?.aborted) kill();
   child.on('output', (text, bytes) => {
@@ -114,18 +128,4 @@ export function completionOf(
 /** Output of a run in the scratch copy, as it is kept: bounded, plain, and with short paths. */
 export function shownOutput({ info }: Sandbox, output: string): string {
   return fitOutput(plainText(output.replaceAll(`${info.base}/copy/`, '')), MAX_KEPT_CHARS);
-}
-
-const SIGNALS: Record<number, string> = {
-  6: 'aborted (SIGABRT)',
-  9: 'was killed (SIGKILL), most likely for using too much memory',
-  11: 'crashed with a segmentation fault (SIGSEGV)',
-  15: 'was terminated (SIGTERM)',
-};
-
-/** Completes "The program …". */
-export function describeExit(code: number): string {
-  return code >= 0
-    ? `exited with status ${code}`
-    : (SIGNALS[-code] ?? `was ended by signal ${-code}`);
 }

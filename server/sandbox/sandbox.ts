@@ -26,6 +26,8 @@ export interface SpawnRequest {
   /** Without one, stdin is empty and the output is a pipe. */
   terminal?: TerminalSize;
   channel?: boolean;
+  /** stderr gets a pipe of its own, at the cost of its exact order among the rest. */
+  separatesErrors?: boolean;
   /** Goes on from this parked process, in place of running `argv`. */
   park?: number;
 }
@@ -48,9 +50,15 @@ const supervisorMessage = z.discriminatedUnion('type', [
     result: z.unknown().optional(),
     error: z.string().optional(),
   }),
-  z.object({ type: z.literal('output'), id: z.int() }),
-  z.object({ type: z.literal('report'), id: z.int(), report: z.unknown() }),
-  z.object({ type: z.literal('exit'), id: z.int(), code: z.int() }),
+  z.object({ type: z.enum(['output', 'errors']), id: z.int() }),
+  z.object({ type: z.literal('report'), id: z.int(), process: z.int(), report: z.unknown() }),
+  z.object({ type: z.literal('left'), id: z.int(), process: z.int() }),
+  z.object({
+    type: z.literal('exit'),
+    id: z.int(),
+    code: z.int(),
+    place: z.object({ file: z.string(), line: z.int() }).nullable(),
+  }),
 ]);
 
 interface Answer {
@@ -115,7 +123,7 @@ export class Sandbox {
   /** Returns at once, so that listeners are in place before anything arrives. */
   spawn({ env = {}, channel = false, ...request }: SpawnRequest): Child {
     const id = this.nextId++;
-    const child = new Child((header, body) => this.send({ ...header, id }, body));
+    const child = new Child(id, (header, body) => this.send({ ...header, id }, body));
     this.children.set(id, child);
     const { rlimits } = this.backend;
     this.request({
@@ -185,12 +193,16 @@ export class Sandbox {
         );
       }
       case 'output':
-        return this.children.get(message.id)?.receiveOutput(body);
+      case 'errors':
+        return this.children.get(message.id)?.receiveOutput(body, message.type === 'errors');
       case 'report':
-        return void this.children.get(message.id)?.emit('report', message.report, body);
+        return this.children.get(message.id)?.receiveReport(message.process, message.report, body);
+      case 'left':
+        return this.children.get(message.id)?.receiveLeaving(message.process);
       case 'exit': {
         const child = this.children.get(message.id);
         this.children.delete(message.id);
+        if (child) child.lastLine = message.place ?? undefined;
         return child?.receiveExit(message.code);
       }
     }

@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import type { Setup } from '@/lib/events';
+import { describeExit } from '@/lib/exit';
 import { formatRunCommand, narrowToTest, parseRunCommand, testRunnerOf } from '@/lib/run-command';
 import {
   addResult,
   hasFailed,
+  isScriptDoctest,
   nameOfTest,
   type Evaluation,
   type Failure,
   type TestResult,
 } from '@/lib/test-results';
-import { formatCount } from '@/lib/text';
+import { BoundedText, formatCount } from '@/lib/text';
 import { DEFAULT_SECONDS } from '@/lib/time-limit';
 import type { Revision } from '../files/revision';
 import { normalizeLineEnds } from '../files/text-file';
@@ -20,8 +22,8 @@ import { testReports } from '../sandbox/test-reports';
 
 const MAX_TESTS = 20_000;
 
-// eslint-disable-next-line no-control-regex -- what the runtime puts around Python's stderr
-const MARKED_ERRORS = /\x1b\]stderr\x07.*?\x1b\]stdout\x07/gs;
+// More than any expected output.
+const MAX_COMPARED_CHARS = 200_000;
 
 const report = z.discriminatedUnion('type', testReports);
 
@@ -57,8 +59,10 @@ export function evaluateIn(
       include: [],
       input,
       folder: 'copy',
-      request: { marksErrors: expectedOutput !== undefined },
+      separatesErrors: expectedOutput !== undefined,
     });
+    const printed = new BoundedText(MAX_COMPARED_CHARS);
+    child.on('output', (text, _, isError) => isError || printed.append(text));
     child.on('report', (message) => {
       const { data } = report.safeParse(message);
       if (!data || started.size + results.size > 2 * MAX_TESTS) return;
@@ -76,24 +80,32 @@ export function evaluateIn(
     });
     const { exitCode, output } = await completionOf(child, timeLimitMs, signal);
 
+    const ending =
+      exitCode === null
+        ? 'Still running at the time limit.'
+        : exitCode < 0
+          ? `The program ${describeExit(exitCode)}.`
+          : undefined;
+    if (ending) crash ??= { message: ending, ...child.lastLine };
     if (exitCode !== 0 || runner) {
-      const message =
-        exitCode === null
-          ? 'Still running at the time limit.'
-          : 'The program ended during this test.';
+      const failure = {
+        message: ending ?? 'The program ended during this test.',
+        ...child.lastLine,
+      };
       for (const id of started)
-        if (!results.has(id)) results.set(id, { id, outcome: 'error', message });
+        if (!results.has(id)) results.set(id, { id, outcome: 'error', ...failure });
     }
     const tests = [...results.values()];
     const failed = tests.filter(hasFailed).length;
     const passed = tests.filter(({ outcome }) => outcome === 'passed').length;
     const hasTests = tests.length > 0 || test !== undefined || isSuite;
+    const onlyDoctests = !test && !runner && tests.every(({ id }) => isScriptDoctest(id));
     const outputMatches =
-      hasTests || expectedOutput === undefined
+      expectedOutput === undefined || (hasTests && !onlyDoctests)
         ? undefined
-        : comparable(output.replace(MARKED_ERRORS, '')) === comparable(expectedOutput);
+        : comparable(printed.toString()) === comparable(expectedOutput);
     const solved =
-      exitCode === 0 && (hasTests ? failed === 0 && passed > 0 : outputMatches !== false);
+      exitCode === 0 && outputMatches !== false && (!hasTests || (failed === 0 && passed > 0));
     return {
       passed,
       failed,

@@ -1,4 +1,8 @@
+import { setTimeout } from 'node:timers/promises';
 import type { NewSessionLinks } from '@/lib/api';
+import type { SessionEvent } from '@/lib/events';
+import type { TestResult } from '@/lib/test-results';
+import { dataOf } from '../debugger/outcome';
 
 /** Calls the public routes, as a script outside the project would. */
 export class ApiClient {
@@ -88,6 +92,26 @@ export class SessionClient {
     return result;
   }
 
+  /** Continues, and waits for the next stop or the end however long that takes. */
+  async resume(command = 'continue') {
+    const { step, text, data } = await this.pdb(command);
+    if (data.state !== 'running') return { text, data };
+    for (;;) {
+      const { events } = await this.get(`/events?after=${step}`);
+      const arrival = (events as SessionEvent[])
+        .filter((each) => each.type === 'debugger')
+        .find((each) => each.debugger.state !== 'running');
+      if (arrival) return { text: `${text}\n${arrival.output}`, data: dataOf(arrival.debugger) };
+      await setTimeout(20);
+    }
+  }
+
+  /** Each test's outcome, by its id. */
+  async outcomes(args = {}) {
+    const tests: TestResult[] = (await this.act('eval', args)).data.tests;
+    return Object.fromEntries(tests.map(({ id, outcome }) => [id, outcome]));
+  }
+
   async read(path: string) {
     return (await this.act('view', { path })).data.content;
   }
@@ -136,6 +160,10 @@ export class SessionClient {
 
   breakAgentsAt(...breakpoints: object[]) {
     return this.api.call('PUT', `${this.path}/agent-breakpoints`, { breakpoints });
+  }
+
+  async recording() {
+    return (await this.events('recorded')).at(-1)?.recording;
   }
 
   async debuggerState() {

@@ -1,7 +1,15 @@
+import { join } from 'node:path';
 import { readProject } from '../uploads/folder';
+import { BACKENDS } from './environment';
 
 /** The folder that `.ci/projects` fills with real projects. Without it, the tests on those are skipped. */
 export const PROJECTS = process.env.SIDESTEP_TEST_PROJECTS;
+
+/** Each back end with Django, Flask and pytest's plugins, which CI's image has too: a name, and flags. */
+export const WITH_PACKAGES = BACKENDS.map((sandbox): [string, object] => [
+  sandbox,
+  sandbox === 'docker' ? { sandbox } : { sandbox, python: join(PROJECTS ?? '', 'python') },
+]);
 
 /** A folder's files, as `POST /api/sessions` takes them. */
 export async function filesIn(folder: string) {

@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { isCode, splitLines } from '@/lib/files/lines';
 import { normalizeFilePath } from '@/lib/files/paths';
 import { Refusal } from '@/lib/refusal';
+import type { Session } from '../session/session';
 import { defineTool } from './tool';
+
+const checked = z.object({ line: z.int().nullable(), error: z.string().nullable() });
 
 export const breakpointTool = defineTool({
   name: 'breakpoint',
@@ -15,14 +18,10 @@ export const breakpointTool = defineTool({
     clear: z.boolean().optional(),
   }),
   activity: () => 'Changing a breakpoint',
-  async run({ path: given, line, condition, clear }, { session, actor }) {
+  async run({ path: given, line: asked, condition, clear }, { session, actor }) {
     const path = normalizeFilePath(given);
+    const line = clear ? asked : await stoppingLine(session, path, asked, condition);
     const place = `${path}:${line}`;
-    if (!clear) {
-      const source = splitLines((await session.workspace.head.requireText(path)).text)[line - 1];
-      if (!isCode(source ?? ''))
-        throw new Refusal(`${place} has no code, so the program could never stop there.`);
-    }
     await session.debugger.program.changeBreakpoints(actor, (list) => [
       ...list.filter((each) => each.path !== path || each.line !== line),
       ...(clear
@@ -34,7 +33,25 @@ export const breakpointTool = defineTool({
     session.debugger.console.echo(actor, command);
     const text = clear
       ? `Cleared the breakpoint at ${place}.`
-      : `Breakpoint at ${place}${condition ? ` if ${condition}` : ''}.`;
+      : `Breakpoint at ${place}${condition ? ` if ${condition}` : ''}${line === asked ? '' : `, the first line that runs after ${asked}`}.`;
     return { ok: true, text, data: { breakpoints: session.log.state.breakpoints } };
   },
 });
+
+/** Only the sandbox's own Python knows which lines have code, and what compiles. */
+async function stoppingLine(
+  { workspace, machine }: Session,
+  path: string,
+  line: number,
+  condition = '',
+): Promise<number> {
+  const { text } = await workspace.head.requireText(path);
+  const noCode = new Refusal(`${path}:${line} has no code, so the program could never stop there.`);
+  if (!isCode(splitLines(text)[line - 1] ?? '')) throw noCode;
+  const { sandbox } = await machine.get();
+  const request = { type: 'check-breakpoint', folder: 'spool', line, condition } as const;
+  const answer = checked.parse((await sandbox.request(request, Buffer.from(text))).result);
+  if (answer.error) throw new Refusal(answer.error);
+  if (answer.line === null) throw noCode;
+  return answer.line;
+}

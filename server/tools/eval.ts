@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { diagnose } from '@/lib/diagnosis';
+import { describeExit } from '@/lib/exit';
 import { fitOutput } from '@/lib/test-output';
 import { describeEvaluation, hasFailed, type Evaluation, type Failure } from '@/lib/test-results';
 import { keepEnds, plural } from '@/lib/text';
-import { describeExit } from '../sandbox/launch';
 import { evaluateIn } from '../session/evaluate';
 import { defineTool } from './tool';
 
@@ -46,15 +46,18 @@ function describe(evaluation: Evaluation, seconds: number, expectedOutput = ''):
   const { exitCode, tests, crash, outputMatches, output } = evaluation;
   const failures = tests.filter(hasFailed);
   const lines = [`${describeEvaluation(evaluation)}.`];
-  if (exitCode === null) lines.push(`The run was stopped at the time limit of ${seconds} s.`);
-  else if (exitCode < 0) lines.push(`The program ${describeExit(exitCode)}.`);
+  const place = crash?.file ? ` at ${crash.file}:${crash.line}` : '';
+  if (exitCode === null)
+    lines.push(`The run was stopped at the time limit of ${seconds} s${place && `,${place}`}.`);
+  else if (exitCode < 0) lines.push(`The program ${describeExit(exitCode)}${place}.`);
   for (const test of failures.slice(0, MAX_LISTED_FAILURES))
     lines.push(`FAILED ${test.id}${describeFailure(test)}`);
   if (failures.length > MAX_LISTED_FAILURES)
     lines.push(`… and ${plural(failures.length - MAX_LISTED_FAILURES, 'more failure')}.`);
   const diagnosis = diagnose(evaluation);
   if (diagnosis) lines.push(diagnosis);
-  if (crash) lines.push(`Uncaught exception${describeFailure(crash)}`);
+  if (crash && exitCode !== null && exitCode >= 0)
+    lines.push(`Uncaught exception${describeFailure(crash)}`);
   if (outputMatches === false)
     lines.push('Expected output:', keepEnds(expectedOutput, 1500).trimEnd());
   if (output.trim() && !(evaluation.solved && tests.length))

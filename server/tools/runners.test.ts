@@ -5,11 +5,6 @@ import { PROJECTS } from '../testing/projects';
 import { useServer } from '../testing/test-server';
 import { readProject } from '../uploads/folder';
 
-async function outcomes(session, args = {}) {
-  const { tests } = (await session.act('eval', args)).data;
-  return Object.fromEntries(tests.map(({ id, outcome }) => [id, outcome]));
-}
-
 describe.each(PYTHONS)('on %s', (python) => {
   const server = useServer({ python });
 
@@ -45,8 +40,8 @@ describe.each(PYTHONS)('on %s', (python) => {
       { run: 'python run.py' },
     );
     const first = { 'test_x.py::test_a': 'failed' };
-    expect(await outcomes(session)).toEqual({ ...first, 'test_x.py::test_a_runner': 'passed' });
-    expect(await outcomes(session, { test: 'test_x.py::test_a' })).toEqual(first);
+    expect(await session.outcomes()).toEqual({ ...first, 'test_x.py::test_a_runner': 'passed' });
+    expect(await session.outcomes({ test: 'test_x.py::test_a' })).toEqual(first);
   });
 });
 
@@ -95,12 +90,12 @@ describe.runIf(PROJECTS)('on real projects', () => {
   ])('%s', async (run) => {
     const session = await server.host.program(SHOP, { run });
     const first = { 'shop.tests.Stored.test_sum': 'failed' };
-    expect(await outcomes(session)).toEqual({
+    expect(await session.outcomes()).toEqual({
       ...first,
       'shop.tests.Stored.test_sum_again': 'passed',
       'shop.tests.Unready.test_never': 'error',
     });
-    expect(await outcomes(session, { test: 'shop.tests.Stored.test_sum' })).toEqual(first);
+    expect(await session.outcomes({ test: 'shop.tests.Stored.test_sum' })).toEqual(first);
     expect((await session.pdb('restart')).text).toContain('test_sum()');
   });
 
@@ -140,7 +135,7 @@ describe.runIf(PROJECTS)('on real projects', () => {
       },
       { run: "PYTHONWARNINGS='ignore::UserWarning' bin/test -C --verbose sympy/core" },
     );
-    expect(await outcomes(session)).toEqual({
+    expect(await session.outcomes()).toEqual({
       [`${path}::test_sum`]: 'failed',
       [`${path}::test_sum_again`]: 'passed',
       [`${path}::test_raises`]: 'error',

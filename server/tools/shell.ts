@@ -1,7 +1,8 @@
 import { z } from 'zod';
+import { describeExit } from '@/lib/exit';
 import { keepEnds, plainText } from '@/lib/text';
 import { unlessAborted } from '../async';
-import { completionOf, describeExit } from '../sandbox/launch';
+import { completionOf } from '../sandbox/launch';
 import { defineTool } from './tool';
 
 const RUN_COMMAND = 'command -v bash >/dev/null && exec bash -c "$0" || exec sh -c "$0"';

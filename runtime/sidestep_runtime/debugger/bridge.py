@@ -5,7 +5,6 @@ from types import FrameType
 
 from ..channel import Channel
 from ..frames import Message
-from ..live_frames import write_back
 from ..recorder.functions import Function
 from ..recorder.main import prepare
 from ..recorder.probes import Probe
@@ -33,7 +32,6 @@ def prepare_replay(
             coordinator.numbering.take_over(self.numbers, run.extent.is_narrow)
             self.calls.clear()
             coordinator.start().stop_here_now(frame, "replay")
-            write_back(frame)
 
         def ended(self) -> None:
             """The line was not reached, so this run is another. It just goes on."""

@@ -2,15 +2,19 @@
 
 import base64
 import types
+from itertools import pairwise
 from typing import Any
 
 from ..frames import Message
+from ..recorder.functions import parameters_of
 from ..scope import Scope
 from ..snapshot import Snapshotter
+from ..snapshot.classes import is_dunder
 from ..snapshot.reprs import Reprs
+from .evaluation import mangled, run
+from .folding import shown_frames
 from .numbering import Numbering
 
-MAX_FRAMES = 100
 MAX_VARIABLES = 60
 MAX_REPRS_IN_A_VALUE = 30
 MAX_REPRS = 150
@@ -24,13 +28,13 @@ _PDB_NAMES = ("__return__", "__exception__")
 def inspect_stop(
     stack: list[tuple[types.FrameType, int]],
     selected: int,
-    variables: dict[str, Any],
     watches: list[str],
     scope: Scope,
     numbering: Numbering,
 ) -> Message:
     frame = stack[selected][0]
-    first = max(0, min(selected, len(stack) - MAX_FRAMES))
+    variables = frame.f_locals
+    shown = shown_frames(stack, selected)
     snapshotter = Snapshotter(lists_reprs=True)
     # For each object to spell: its place in its value, its number, itself, and where the text goes.
     unspelled: list[tuple[int, int, object, dict[int, str]]] = []
@@ -52,8 +56,8 @@ def inspect_stop(
 
     def watched(expression: str) -> Message:
         try:
-            # One namespace, so that a comprehension in the expression sees the locals too.
-            value = eval(expression, {**frame.f_globals, **variables})
+            source = mangled(expression, frame.f_globals, variables)
+            value = run(source, frame.f_globals, dict(variables))
         except BaseException as error:
             return {**take(expression, error), "failed": True}
         return take(expression, value)
@@ -63,14 +67,16 @@ def inspect_stop(
         "test": numbering.test,
         "stack": [
             {
-                "file": scope.shorten(entry.f_code.co_filename),
-                "line": line or 0,
-                "function": entry.f_code.co_name,
-                **numbering.describe(entry),
+                "file": scope.shorten(stack[at][0].f_code.co_filename),
+                "line": stack[at][1] or 0,
+                "function": stack[at][0].f_code.co_name,
+                **numbering.describe(stack[at][0]),
+                **({"folded": at - before - 1} if at > before + 1 else {}),
             }
-            for entry, line in stack[first : first + MAX_FRAMES]
+            for before, at in pairwise([-1, *shown])
         ],
-        "selected": selected - first,
+        "selected": shown.index(selected),
+        "parameters": parameters_of(frame.f_code),
         "locals": listed(variables, at_top_level),
         "globals": [] if at_top_level else listed(frame.f_globals, True),
         "watches": [watched(expression) for expression in watches],
@@ -86,6 +92,6 @@ def inspect_stop(
 def _is_worth_showing(name: object, value: object, is_module: bool) -> bool:
     if type(name) is not str or not name.isidentifier():
         return False
-    if name.startswith("__") and name not in _PDB_NAMES:
+    if name.startswith(("__pdb_", "_pdbcmd")) or (is_dunder(name) and name not in _PDB_NAMES):
         return False
     return not (is_module and issubclass(type(value), _DEFINITIONS))

@@ -1,37 +1,116 @@
 """The program's side of the terminal: notices when it waits for input."""
 
+import builtins
 import io
 import os
 import select
 import sys
 import termios
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import wraps
 from typing import Any
 
-Waiting = Callable[[], AbstractContextManager[None]]
+from ..channel import Channel
+from ..imports import when_imported
+
+MAX_PROMPT_CHARS = 200
+MAX_REPORTED_CHARS = 100_000
+
+
+class Keyboard:
+    """Tells the server when a read would block, and what it gave."""
+
+    def __init__(self, channel: Channel, terminal: int, takes_over: Callable[[], bool]) -> None:
+        """`takes_over`: whether the terminal is to be read once the given input has run out."""
+        self._takes_over = takes_over
+        self._channel = channel
+        self._terminal = terminal
+        self._readers = 0
+        self._is_secret = False
+        self._stdin: object = None
+
+    def install(self) -> None:
+        builtins.input = self._announced(builtins.input)
+        when_imported("getpass", self._announce_passwords)
+        self._watch_terminal()
+
+    def _watch_terminal(self) -> None:
+        if os.isatty(0):
+            reader = io.BufferedReader(_AnnouncedInput(self))
+            sys.stdin = io.TextIOWrapper(reader, sys.stdin.encoding, sys.stdin.errors)
+            self._stdin = sys.stdin
+
+    @contextmanager
+    def waiting(self, prompt: object = "") -> Iterator[None]:
+        self._readers += 1
+        shown = prompt[:MAX_PROMPT_CHARS] if type(prompt) is str else ""
+        # A prompt that is a line further out, in `input`, stays the one that is shown.
+        if shown or self._readers == 1:
+            self._channel.report({"type": "input", "waiting": True, "prompt": shown})
+        try:
+            yield
+        finally:
+            self._readers -= 1
+            self._channel.report({"type": "input", "waiting": self._readers > 0, "prompt": ""})
+
+    def was_read(self, text: str) -> None:
+        if not self._is_secret:
+            self._channel.report({"type": "typed", "text": text[:MAX_REPORTED_CHARS]})
+
+    def _announced(self, read: Callable[..., str]) -> Any:
+        @wraps(read)
+        def announced(prompt: object = "", /) -> str:
+            if sys.stdin is not self._stdin:
+                try:
+                    return read(prompt)
+                except EOFError:
+                    if not (sys.stdin is sys.__stdin__ and self._takes_over()):
+                        raise
+                os.dup2(self._terminal, 0)
+                self._watch_terminal()
+                prompt = ""
+            # Python reads a terminal itself, and otherwise through `sys.stdin`.
+            is_direct = sys.stdout is sys.__stdout__ and os.isatty(1)
+            with self.waiting(prompt):
+                line = read(prompt)
+            if is_direct:
+                self.was_read(line + "\n")
+            return line
+
+        return staticmethod(announced)
+
+    def _announce_passwords(self, getpass: Any) -> None:
+        read = getattr(getpass, "_raw_input", None)
+
+        def announced(prompt: str = "", *args: Any, **kwargs: Any) -> Any:
+            self._is_secret = True
+            try:
+                with self.waiting(prompt):
+                    return read(prompt, *args, **kwargs) if read else None
+            finally:
+                self._is_secret = False
+
+        getpass._raw_input = announced
 
 
 class _AnnouncedInput(io.FileIO):
-    def __init__(self, waiting: Waiting) -> None:
+    def __init__(self, keyboard: Keyboard) -> None:
         super().__init__(0, "r", closefd=False)
         self.name = "<stdin>"
-        self._waiting = waiting
+        self._keyboard = keyboard
 
     def readinto(self, buffer: Any, /) -> int:
-        with nullcontext() if select.select([self], [], [], 0)[0] else self._waiting():
-            return super().readinto(buffer)
+        with nullcontext() if select.select([self], [], [], 0)[0] else self._keyboard.waiting():
+            count = super().readinto(buffer)
+        self._keyboard.was_read(bytes(buffer[:count]).decode(errors="replace"))
+        return count
 
     def readall(self) -> bytes:
-        with self._waiting():
-            return super().readall()
-
-
-def announce_reads(waiting: Waiting) -> None:
-    """Wraps each read of `sys.stdin` that would block."""
-    if os.isatty(0):
-        reader = io.BufferedReader(_AnnouncedInput(waiting))
-        sys.stdin = io.TextIOWrapper(reader, sys.stdin.encoding, sys.stdin.errors)
+        with self._keyboard.waiting():
+            data = super().readall()
+        self._keyboard.was_read(data.decode(errors="replace"))
+        return data
 
 
 def take_unread(terminal: int) -> str:

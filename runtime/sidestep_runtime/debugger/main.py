@@ -1,9 +1,7 @@
 """Runs the program under pdb."""
 
-import pdb
+import os
 import sys
-import threading
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -11,86 +9,37 @@ from typing import Any
 from .. import testing
 from ..channel import Channel
 from ..frames import Message
+from ..isolation import of_program
 from ..program import Program
 from ..scope import Scope
+from ..subprocesses import invitation
 from .coordinator import Coordinator
+from .keyboard import Keyboard
 from .prompt import Prompt
+from .stops import Stops
+from .turns import Turns
 
-# pdb imports this later, when a readline.py in the workspace would be found first.
+# It gives the program's `input` the editing keys that it has under a plain pdb.
 with suppress(ImportError):
     import readline  # noqa: F401
 
 
-class Stops(testing.Observer):
-    """The stops that the program itself asks for: `breakpoint()` and uncaught exceptions."""
-
-    def __init__(self, coordinator: Coordinator) -> None:
-        self._coordinator = coordinator
-        self.replay = testing.Observer()
-        # A runner that is part of the project has functions of its own that are named like tests.
-        self.stops_at_first_test = False
-
-    def install(self) -> None:
-        sys.breakpointhook = pdb.set_trace = self._set_trace
-        threading.excepthook = self._thread_crashed
-
-    def runner_ready(self) -> None:
-        self.install()
-
-    def started(self, test: str) -> None:
-        self._coordinator.numbering.test_started(test)
-        if self.stops_at_first_test:
-            self.stops_at_first_test = False
-            self._coordinator.current().awaits_first_test = True
-        if not self._coordinator.has_started:
-            self.replay.started(test)
-
-    def torn_down(self) -> None:
-        if not self._coordinator.has_started:
-            self.replay.torn_down()
-
-    def finished(self, test: str, outcome: testing.Outcome, error: BaseException | None) -> None:
-        # A failed assertion is the runner's to report. Anything else is an uncaught exception.
-        if isinstance(error, Exception) and not isinstance(error, AssertionError):
-            self.crashed(error)
-
-    def crashed(self, error: BaseException) -> None:
-        is_in_source = isinstance(error, SyntaxError) and error.filename
-        if self._coordinator.has_started and not is_in_source:
-            heading = testing.describe_error(error)
-            self._coordinator.current().post_mortem(error, f"Uncaught {heading}")
-
-    def _thread_crashed(self, crash: Any) -> None:
-        threading.__excepthook__(crash)
-        if isinstance(crash.exc_value, Exception):
-            self.crashed(crash.exc_value)
-
-    def _set_trace(self, *_: Any, **__: Any) -> None:
-        debugger = self._coordinator.current() if self._coordinator.has_started else None
-        if debugger and not debugger.interacting:
-            debugger.stop_soon("breakpoint")
-            self._coordinator.trace_running_frames()
-
-
 def main(channel: Channel, program: Program, request: Message) -> None:
-    coordinator = Coordinator(Scope(program.root, program.include))
-    coordinator.breakpoints.replace(request["breakpoints"])
-    stops = Stops(coordinator)
-    stops.install()
-    coordinator.install()
+    invitation.amend(terminal=os.ttyname(1))
+    scope = Scope(program.root, program.include)
+    coordinator = Coordinator(scope, os.dup(1), Turns(request["turns"]))
+    coordinator.turns.begin_run()
+    stops = _install(channel, coordinator, request)
+    stops.on_runner_ready = channel.report_last_line
+    channel.report_last_line()
     testing.observe(program, stops)
-    if program.module == "pytest":
-        program.args.insert(0, "--capture=no")
-    # The prompt's listener is a thread that the program did not start.
-    warnings.filterwarnings("ignore", r"This process .* is multi-threaded", DeprecationWarning)
-    Prompt(channel, coordinator, request["watches"]).install()
 
     def on_start() -> None:
         debugger = coordinator.start()
-        if request["stopAtEntry"] and program.runner in ("django", "sympy"):
+        if request["stopAtEntry"] and program.is_test_runner:
             stops.stops_at_first_test = True
-        elif request["stopAtEntry"] and program.is_test_runner:
-            debugger.awaits_first_test = True
+            if program.runner == "unittest":  # Its class's set-up comes before any test.
+                debugger.awaited_test = ""
         elif request["stopAtEntry"]:
             debugger.stop_soon("entry")
 
@@ -100,3 +49,47 @@ def main(channel: Channel, program: Program, request: Message) -> None:
 
         stops.replay, start = prepare_replay(channel, coordinator, request["replay"])
     program.run(start, stops.crashed)
+
+
+def follow(channel: Channel, details: Message, request: Message) -> None:
+    """In a Python that the program has started. Its stdout may be a pipe."""
+    terminal = os.open(details["terminal"], os.O_RDWR | os.O_NOCTTY)
+    scope = Scope(details["root"], details["include"])
+    coordinator = Coordinator(scope, terminal, Turns(request["turns"]))
+    coordinator.become_subprocess()
+    stops = _install(channel, coordinator, request)
+    report_crash = sys.excepthook
+
+    def on_crash(kind: Any, error: BaseException, traceback: Any) -> None:
+        report_crash(kind, error, traceback)
+        if isinstance(error, Exception):
+            stops.crashed(error)
+
+    sys.excepthook = on_crash
+    coordinator.start()
+
+
+def _install(channel: Channel, coordinator: Coordinator, request: Message) -> Stops:
+    coordinator.install()
+    # The prompt's listener is a thread that the program did not start.
+    warnings = of_program("warnings")
+    warnings.filterwarnings("ignore", r"This process .* is multi-threaded", DeprecationWarning)
+    is_replay = "replay" in request
+    terminal = coordinator.terminal.fileno()
+    Keyboard(channel, terminal, lambda: is_replay and coordinator.has_started).install()
+    prompt = Prompt(channel, coordinator)
+    prompt.open(request)
+
+    def after_fork() -> None:
+        is_free = coordinator.has_started and coordinator.at_prompt() is None
+        coordinator.turns.after_fork()
+        coordinator.become_subprocess()
+        channel.leave()
+        if request := is_free and invitation.details and channel.join(invitation.details):
+            prompt.open(request)
+            coordinator.trace_running_frames()
+        else:
+            coordinator.detach()
+
+    os.register_at_fork(after_in_child=after_fork)
+    return Stops(coordinator)

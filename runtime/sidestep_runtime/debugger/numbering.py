@@ -1,5 +1,7 @@
 """Numbers calls as recordings do, so that a stop can name its frames in one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 from ..frames import Message
@@ -22,11 +24,25 @@ class Numbering:
 
     def test_started(self, test: str) -> None:
         self.test = test
-        self._numbers[self._narrow] = CallNumbers()
+        if self._numbers:
+            self._numbers[self._narrow] = CallNumbers()
 
     def take_over(self, numbers: CallNumbers, is_narrow: bool) -> None:
         """After a replay, only the recording's way of counting is right."""
         self._numbers = {self._narrow if is_narrow else self._whole: numbers}
+
+    def give_up(self) -> None:
+        """A subprocess cannot know how many calls the others make."""
+        self._numbers = {}
+
+    @contextmanager
+    def suspended(self) -> Iterator[None]:
+        """Calls that are made from the prompt are in no recording."""
+        numbers, self._numbers = self._numbers, {}
+        try:
+            yield
+        finally:
+            self._numbers = numbers
 
     def count(self, frame: FrameType) -> None:
         function = self._functions.find(frame.f_code)

@@ -1,38 +1,31 @@
-"""Stands in for `input`: pdb's lines come from the server, the program's from the terminal.
-
-Because a command never travels through the terminal, the program cannot read it by mistake.
-"""
+"""pdb's `input`. Its lines come from the server, so the program cannot read one by mistake."""
 
 import _thread
-import builtins
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from queue import SimpleQueue
+from _queue import SimpleQueue
+from contextlib import suppress
+from io import TextIOWrapper
 
 from ..channel import Channel
 from ..frames import Message
+from ..isolation import BUILTINS
 from . import keyboard
 from .coordinator import Coordinator
 from .inspection import inspect_stop
 from .thread_debugger import ThreadDebugger
 
-# pdb's main prompt, its confirmations, and `interact`.
-_PROMPTING_MODULES = ("cmd", "pdb", "code")
-
 
 class Prompt:
-    def __init__(self, channel: Channel, coordinator: Coordinator, watches: list[str]) -> None:
+    def __init__(self, channel: Channel, coordinator: Coordinator) -> None:
         self._channel = channel
         self._coordinator = coordinator
-        self._watches = watches
-        self._requests: SimpleQueue[Message] = SimpleQueue()
-        self._real_input = builtins.input
-        self._readers = 0
+        BUILTINS["input"] = self._read_command
 
-    def install(self) -> None:
-        builtins.input = self._input
-        keyboard.announce_reads(self._waiting_for_input)
+    def open(self, request: Message) -> None:
+        """Once in each process."""
+        self._coordinator.breakpoints.replace(request["breakpoints"])
+        self._watches: list[str] = request["watches"]
+        self._requests: SimpleQueue[Message] = SimpleQueue()
         # A bare thread, which the program does not see in threading.enumerate().
         _thread.start_new_thread(self._listen, ())
 
@@ -42,6 +35,10 @@ class Prompt:
             match message["type"]:
                 case "pause":
                     self._coordinator.pause()
+                    self._channel.report({"type": "pausing"})
+                case "closed":
+                    self._coordinator.has_started = False
+                    return self._coordinator.breakpoints.replace([])
                 case "breakpoints":
                     self._coordinator.breakpoints.replace(message["breakpoints"])
                     self._coordinator.trace_running_frames()
@@ -50,35 +47,20 @@ class Prompt:
                 case _:
                     self._requests.put(message)
 
-    def _input(self, prompt: object = "", /) -> str:
-        debugger = self._coordinator.at_prompt()
-        if debugger and sys._getframe(1).f_globals.get("__name__") in _PROMPTING_MODULES:
-            return self._read_command(debugger, str(prompt))
-        if not sys.stdin.isatty():
-            return self._real_input(prompt)
-        with self._waiting_for_input(str(prompt)):
-            return self._real_input(prompt)
-
-    @contextmanager
-    def _waiting_for_input(self, prompt: str = "") -> Iterator[None]:
-        self._readers += 1
-        self._channel.report({"type": "input", "waiting": True, "prompt": prompt[:200]})
-        try:
-            yield
-        finally:
-            self._readers -= 1
-            self._channel.report({"type": "input", "waiting": self._readers > 0, "prompt": ""})
-
-    def _read_command(self, debugger: ThreadDebugger, prompt: str) -> str:
-        for stream in (sys.stdout, sys.stderr, debugger.stdout):
-            with suppress(AttributeError, OSError, RuntimeError, ValueError):
-                stream.flush()
+    def _read_command(self, prompt: str) -> str:
+        debugger = self._coordinator.current()
+        for stream in (sys.__stdout__, sys.stdout, sys.stderr, debugger.stdout):
+            # Not a stream of the program's own making, which may be a mock.
+            if type(stream) is TextIOWrapper:
+                with suppress(OSError, RuntimeError, ValueError):
+                    stream.flush()
         self._channel.report(
             {
                 "type": "prompt",
                 "prompt": prompt,
                 "failed": debugger.failed,
                 "stop": self._inspect(debugger),
+                "isNewCall": debugger.take_is_new_call(),
                 "breakpoints": self._coordinator.breakpoints.take_changes(),
             }
         )
@@ -106,11 +88,10 @@ class Prompt:
             stop = inspect_stop(
                 debugger.stack,
                 debugger.curindex,
-                debugger.variables,
                 self._watches,
                 self._coordinator.scope,
                 self._coordinator.numbering,
             )
         finally:
             debugger.evaluating = False
-        return {"reason": debugger.reason, **stop}
+        return {"reason": debugger.reason, "isSubprocess": self._coordinator.is_subprocess, **stop}

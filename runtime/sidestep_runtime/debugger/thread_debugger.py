@@ -1,10 +1,16 @@
 """The pdb of one thread. It steps through the user's code and over everything else."""
 
 import sys
+from opcode import opname
 from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any
 
-from .commands import WorkspacePdb
+from ..isolation import is_runtime
+from ..recorder.functions import SUSPENDS
+from ..testing import describe_error
+from ..tracebacks import Entries, chain
+from . import conditions
+from .breaking import BreakingPdb
 
 if TYPE_CHECKING:
     from .coordinator import Coordinator
@@ -12,17 +18,24 @@ if TYPE_CHECKING:
 # bdb continues by waiting for a frame to come back. This one never runs.
 _NO_FRAME: Any = (_ for _ in ()).gi_frame  # type: ignore[attr-defined]
 _TEST_ENTRIES = ("test", "setUp", "runTest")
+# What a stop inside `debug` overwrites of the stop around it.
+_OF_A_STOP = ("stack", "curindex", "curframe", "curframe_locals", "reason", "_members")
 
 
-class ThreadDebugger(WorkspacePdb):
+class ThreadDebugger(BreakingPdb):
     def __init__(self, coordinator: "Coordinator") -> None:
         self._coordinator = coordinator
         super().__init__(coordinator.scope, coordinator.terminal)
         self.interacting = False
         self.evaluating = False
         self.reason = "step"
-        self.awaits_first_test = False
+        # The name of the test function to stop in, unless one named like a test comes first.
+        self.awaited_test: str | None = None
         self._next_reason: str | None = None
+        self._unwinding: int | None = None
+        self._shown_call: int | None = None
+        # In a post-mortem of an exception group: the exceptions in it.
+        self._members: list[tuple[BaseException, Entries]] = []
         self.forget()
         self.botframe = _NO_FRAME
         self.set_continue()
@@ -35,12 +48,6 @@ class ThreadDebugger(WorkspacePdb):
     def breaks(self, _: object) -> None:
         self._coordinator.breakpoints.reindex()
 
-    @property
-    def variables(self) -> Any:
-        """Before 3.13, reading f_locals again would undo assignments made at the prompt."""
-        assert self.curframe is not None
-        return self.curframe.f_locals if sys.version_info >= (3, 13) else self.curframe_locals
-
     def stop_soon(self, reason: str) -> None:
         """Stops at the next line of the user's code."""
         self._next_reason = reason
@@ -49,18 +56,27 @@ class ThreadDebugger(WorkspacePdb):
         # bdb would stop tracing, and then miss a Pause or a breakpoint set while running.
         self._set_stopinfo(_NO_FRAME, None, -1)  # type: ignore[attr-defined]
 
+    def take_is_new_call(self) -> bool:
+        """Whether the last prompt was in another call, or has been left by `continue`."""
+        before, self._shown_call = self._shown_call, id(self.curframe)
+        return before != self._shown_call
+
+    def run_on(self) -> None:
+        self._next_reason = self.awaited_test = None
+        self.set_continue()
+
     def trace_dispatch(self, frame: FrameType, event: str, arg: Any) -> Any:
         coordinator = self._coordinator
         filename = frame.f_code.co_filename
-        if not coordinator.is_visible(filename) or self.interacting:
+        if not coordinator.is_visible(filename) or self.interacting or is_runtime(frame):
             return None
         if event == "call":
             coordinator.numbering.count(frame)
-            if self.awaits_first_test and self._is_test(frame):
-                self.awaits_first_test = False
+            if self.awaited_test is not None and self._is_test(frame, self.awaited_test):
+                self.awaited_test = None
                 self.stop_soon("entry")
-        if coordinator.pause_requested and event == "line":
-            self.stop_soon("pause")
+        if coordinator.pause_requested_at and event == "line" and self.pause_here(frame):
+            return self.trace_dispatch
         if self._next_reason:
             if event in ("call", "exception") or not frame.f_lineno:
                 return self.trace_dispatch
@@ -72,16 +88,38 @@ class ThreadDebugger(WorkspacePdb):
             at_breakpoint = frame.f_lineno in lines or frame.f_code.co_firstlineno in lines
             if event != "line" or not at_breakpoint:
                 return self.trace_dispatch
+        if event == "line":
+            self._unwinding = None
         super().trace_dispatch(frame, event, arg)
         return self.trace_dispatch
+
+    def dispatch_exception(self, frame: FrameType, arg: Any) -> Any:
+        """bdb would also stop wherever any other coroutine's `await` comes to its end."""
+        if arg[0] is StopIteration and arg[2] is None and frame.f_code.co_flags & SUSPENDS:
+            return self.trace_dispatch
+        self._unwinding = id(frame)
+        return super().dispatch_exception(frame, arg) if self.stop_here(frame) else None
+
+    def dispatch_return(self, frame: FrameType, arg: Any) -> Any:
+        """A generator or coroutine that is being stepped ends as a function does."""
+        is_awaited = frame in (self.stopframe, self.returnframe)
+        if not (is_awaited and frame.f_code.co_flags & SUSPENDS):
+            return super().dispatch_return(frame, arg)
+        if self._unwinding == id(frame) or not _is_suspending(frame):
+            self._set_stopinfo(None, None)  # type: ignore[attr-defined]
+            return super().dispatch_return(frame, arg)
+        return None
 
     def user_line(self, frame: FrameType) -> None:
         if self.stopframe is _NO_FRAME:
             self._next_reason = "breakpoint"
         was_set = self.stopframe is _NO_FRAME and self._has_breakpoint(frame)
+        failure = conditions.take_failure()
         with self._coordinator.turn(self):
             # While this thread waited for its turn, someone may have cleared its breakpoint.
             if not was_set or self._has_breakpoint(frame):
+                if failure:
+                    self.alert(failure)
                 super().user_line(frame)
         self._next_reason = None
 
@@ -98,35 +136,93 @@ class ThreadDebugger(WorkspacePdb):
         with self._coordinator.turn(self):
             super().user_exception(frame, exc_info)
 
-    def stop_here_now(self, frame: FrameType | None, reason: str) -> None:
-        """Stops with no trace event to stop at, as in a thread that sleeps or waits for a lock."""
-        if frame and self.get_stack(frame, None)[0]:
-            self._next_reason = reason
-            with self._coordinator.turn(self):
-                self.interaction(frame, None)
+    def stop_here_now(self, frame: FrameType, reason: str) -> None:
+        self._next_reason = reason
+        with self._coordinator.turn(self):
+            self.interaction(frame, None)
 
-    def post_mortem(self, error: BaseException, heading: str) -> None:
-        if self.get_stack(None, error.__traceback__)[0]:
-            self._next_reason = "post-mortem"
-            with self._coordinator.turn(self):
-                self.alert(heading)
-                self.message("Post-mortem: look around, then continue.")
-                self.interaction(None, error.__traceback__)
-            self.set_continue()
+    def pause_here(self, frame: FrameType | None) -> bool:
+        """One Pause makes one stop, though every thread of every process hears of it."""
+        if frame is None or not self.get_stack(frame, None)[0]:
+            return False
+        with self._coordinator.turn(self):
+            is_due = self._coordinator.take_pause()
+            if is_due:
+                self.stop_here_now(frame, "pause")
+        return is_due
+
+    def post_mortem(self, heading: str, members: list[tuple[BaseException, Entries]]) -> None:
+        members = [each for each in members if self.get_stack(None, chain(each[1]))[0]]
+        if not members:
+            return
+        self._next_reason, self._members = "post-mortem", members
+        with self._coordinator.turn(self):
+            self.alert(heading)
+            self.message("Post-mortem: look around, then continue.")
+            if len(members) > 1:
+                self.message(f'This is the first of {len(members)}. "exceptions" lists them.')
+            self.interaction(None, chain(members[0][1]))
+        self._members = []
+        self.set_continue()
+
+    def do_exceptions(self, arg: str) -> None:
+        """exceptions [NUMBER]
+
+        In a post-mortem, list the exceptions of a group, or go to where one was raised.
+        """
+        if not self._members:
+            self.error("This stop is not at an uncaught exception.")
+        elif not arg:
+            for number, (error, _) in enumerate(self._members, 1):
+                self.message(f"{number:3} {describe_error(error).splitlines()[0]}")
+        elif arg.isdecimal() and 0 < int(arg) <= len(self._members):
+            self.setup(None, chain(self._members[int(arg) - 1][1]))
+            self.print_stack_entry(self.stack[self.curindex])
+        else:
+            self.error(f"Give a number from 1 to {len(self._members)}.")
+
+    def do_debug(self, arg: str) -> None:
+        """debug CODE
+
+        Step through some code, with the same commands and breakpoints, and then come back here.
+        """
+        if not arg:
+            return self.error('Give the code to step through, as in "debug total(3)".')
+        outer = {name: value for name, value in vars(self).items() if name in _OF_A_STOP}
+        self.interacting = False
+        self.stop_soon("step")
+        try:
+            with self._coordinator.numbering.suspended():
+                sys.call_tracing(self._run_traced, (arg,))
+        finally:
+            self.interacting = True
+            vars(self).update(outer)
+            self.run_on()
+        self.message("Back from debug.")
+        return self.print_stack_entry(self.stack[self.curindex])
+
+    def _run_traced(self, code: str) -> None:
+        sys.settrace(self.trace_dispatch)  # Python 3.11 needs to be told again.
+        self.default(code)
 
     def interaction(self, frame: FrameType | None, traceback: Any) -> None:
         self.reason, self._next_reason = self._next_reason or "step", None
-        self.awaits_first_test = self._coordinator.pause_requested = False
-        self._coordinator.announce_thread()
+        self.awaited_test = None
+        self._coordinator.stopped()
         super().interaction(frame, traceback)
-        if self.stopframe is not _NO_FRAME and self.reason != "post-mortem":
-            self._coordinator.turns.claim_next()
+        is_stepping = self.stopframe is not _NO_FRAME and self.reason != "post-mortem"
+        self._coordinator.turns.went_on(is_stepping)
+        if not is_stepping:
+            self._shown_call = None
 
     def get_stack(
         self, f: FrameType | None, t: TracebackType | None
     ) -> tuple[list[tuple[FrameType, int]], int]:
         whole, selected = super().get_stack(f, t)
-        visible = [self._coordinator.is_visible(frame.f_code.co_filename) for frame, _ in whole]
+        visible = [
+            self._coordinator.is_visible(frame.f_code.co_filename) and not is_runtime(frame)
+            for frame, _ in whole
+        ]
         stack = [entry for entry, shown in zip(whole, visible, strict=True) if shown]
         return stack, max(0, sum(visible[: selected + 1]) - 1)
 
@@ -137,6 +233,13 @@ class ThreadDebugger(WorkspacePdb):
             for entry in self.get_breaks(frame.f_code.co_filename, line)
         )
 
-    def _is_test(self, frame: FrameType) -> bool:
+    def _is_test(self, frame: FrameType, name: str) -> bool:
         code = frame.f_code
-        return code.co_name.startswith(_TEST_ENTRIES) and self._scope.in_workspace(code.co_filename)
+        is_named = code.co_name == name or code.co_name.startswith(_TEST_ENTRIES)
+        return is_named and self._scope.in_workspace(code.co_filename)
+
+
+def _is_suspending(frame: FrameType) -> bool:
+    """Python calls a `yield` and an `await` a return too; the instruction tells them apart."""
+    here, *following = (opname[op] for op in frame.f_code.co_code[frame.f_lasti :: 2][:2])
+    return here in ("YIELD_VALUE", "RESUME") or following == ["YIELD_FROM"]

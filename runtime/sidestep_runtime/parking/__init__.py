@@ -8,12 +8,12 @@ import os
 import stat
 import struct
 import sys
+import time
 from contextlib import suppress
 from json import dumps
 from os import _exit, close, dup2, fstat, kill, setsid, waitpid
 from resource import RUSAGE_SELF, getrusage
 
-from .. import clock
 from ..channel import Channel
 from ..frames import Message
 from ..processes import fork, open_descriptors, reap
@@ -44,11 +44,11 @@ class Parking:
 
     @property
     def is_due(self) -> bool:
-        return not self.is_resumed and clock.now() - self._parked_at >= self._interval
+        return not self.is_resumed and time.monotonic() - self._parked_at >= self._interval
 
     def park(self, chunk: int) -> bool:
         """False in the running program. True, at any later time, in each process resumed here."""
-        self._parked_at = clock.now()
+        self._parked_at = time.monotonic()
         # A fork that has written to all its pages takes as much as the program does.
         room = min(MAX_PARKS, self._memory // (getrusage(RUSAGE_SELF).ru_maxrss * _RSS_UNIT))
         opened = {
@@ -68,7 +68,7 @@ class Parking:
             self._parks[pid] = chunk
             if len(self._parks) > room:
                 self._thin_out()
-        self._parked_at = clock.now()
+        self._parked_at = time.monotonic()
         return False
 
     def start_over(self) -> None:

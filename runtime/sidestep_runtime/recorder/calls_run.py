@@ -10,6 +10,7 @@ from ..channel import Channel
 from ..frames import Message
 from ..parking import Parking
 from ..scope import Scope
+from ..subprocesses import invitation
 from . import monitoring, stream_events, tracing
 from .extent import Extent
 from .functions import Function
@@ -81,7 +82,7 @@ class CallsRun(Run):
         self.channel.report({"type": "calls"}, self._stream.contents())
 
     def started(self, test: str) -> None:
-        self.report_progress(test)
+        self.begin_test(test)
         if self.extent.kind in ("search", "test") and self._stops:
             self._stream.close()
             if self._parking:
@@ -107,6 +108,7 @@ class CallsRun(Run):
                 self.finish()
 
     def torn_down(self) -> None:
+        invitation.amend(test=None)
         if self.extent.kind == "all":
             self._stream.mark_test(is_start=False)
         elif self.extent.kind != "script" and (self._stream.is_open or self._stream.is_muted):
@@ -129,6 +131,7 @@ class CallsRun(Run):
 
     def _park(self, chunk: int) -> None:
         if self._parking and self._parking.park(chunk):
+            invitation.extend(None)
             self._take_request(self.channel.receive())
             self._begin_request()
 

@@ -1,9 +1,11 @@
 """What the recorder knows about each piece of code in scope."""
 
 import sys
+from collections.abc import Callable
 from dis import get_instructions
 from itertools import pairwise
 from types import CodeType, FrameType, FunctionType
+from typing import Any
 
 from ..frames import Message
 from ..scope import Scope
@@ -19,6 +21,9 @@ _LOCALS_READERS = {"locals", "vars", "exec", "eval"}
 # sys.settrace, which writes the copy back into the frame, it must stay as it is.
 _COPY_IS_OURS = sys.version_info >= (3, 12)
 
+# An attribute of a class: its label in a trace, a weak reference to the class, and its name.
+Shared = tuple[str, Callable[[], Any], str]
+
 
 class Function:
     def __init__(self, code: CodeType, path: str, name: str, in_workspace: bool) -> None:
@@ -32,10 +37,7 @@ class Function:
         self.is_async = bool(code.co_flags & (CO_COROUTINE | CO_ASYNC_GENERATOR))
         self.is_module = code.co_name == "<module>"
         self.is_plain = bool(code.co_flags & CO_OPTIMIZED)
-        count = code.co_argcount + code.co_kwonlyargcount
-        count += bool(code.co_flags & CO_VARARGS)
-        count += bool(code.co_flags & CO_VARKEYWORDS)
-        self.parameters = frozenset(code.co_varnames[:count])
+        self.parameters = frozenset(parameters_of(code))
         # Such as `.0` in a comprehension, and pytest's `@py_assert1`.
         self.has_hidden_names = not all(name.isidentifier() for name in code.co_varnames)
         # Before 3.13, reading a frame's variables rewrites the very dict that locals() returned,
@@ -51,6 +53,8 @@ class Function:
         # For as long as its module has this many globals, f_locals holds all that there is to see.
         self.simple_while = -1
         self.shared: list[tuple[str, str, str | None]] = []
+        # By the id of a class.
+        self.class_state: dict[int, list[Shared]] = {}
 
     def look_for_wrapped(self, frame: FrameType) -> None:
         """A decorator's wrapper encloses a function that was defined somewhere else."""
@@ -86,6 +90,15 @@ class Function:
                 name for name in self.code.co_varnames[:500] if name not in self.code.co_cellvars
             ],
         }
+
+
+def parameters_of(code: CodeType) -> tuple[str, ...]:
+    starred = bool(code.co_flags & CO_VARARGS) + bool(code.co_flags & CO_VARKEYWORDS)
+    return code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]
+
+
+def attributes_stored_by(code: CodeType) -> set[str]:
+    return {each.argval for each in get_instructions(code) if each.opname == "STORE_ATTR"}
 
 
 def globals_read_by(code: CodeType) -> set[tuple[str, str | None]]:

@@ -10,6 +10,7 @@ import mmap
 import struct
 from _thread import allocate_lock
 from collections.abc import Callable
+from os import getpid
 
 from ..frames import Message
 
@@ -53,6 +54,7 @@ class Journal:
         # For the hottest paths. On a full chunk it raises ValueError, and `write` takes over.
         self.append = self._buffer.write
         self._send = send
+        self._owner = getpid()
         # Called with the lock released, so it may write.
         self.on_chunk: Callable[[], None] = lambda: None
         self._flushing = allocate_lock()
@@ -69,6 +71,8 @@ class Journal:
             self._write_to_next_chunk(record)
 
     def note(self, note: Message) -> None:
+        if getpid() != self._owner:  # A fork shares the open chunk, and would write over it.
+            return
         text = json.dumps(note).encode()
         self.write(pack(NOTE, 0, 0, len(text)) + text)
 

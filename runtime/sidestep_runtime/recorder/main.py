@@ -1,18 +1,21 @@
 """Runs the program under the recorder."""
 
+import os
 from typing import Any
 
-from .. import testing
+from .. import other_debuggers, testing
 from ..channel import Channel
-from ..evaluate import ignore_breakpoints
 from ..frames import Message
 from ..program import Program
 from ..scope import Scope
+from ..subprocesses import invitation
+from ..testing.observer import relay
 from . import history, probes, searches
 from .calls_run import CallsRun
 from .listener import Listener
 from .recorder import Recorder
 from .run import Run
+from .subprocess_run import SubprocessRun
 from .whole_run import WholeRun
 
 _PROBES: dict[str, Any] = {
@@ -43,10 +46,38 @@ def _listener_for(run: Run) -> Listener[Any]:
 
 
 def main(channel: Channel, program: Program, request: Message) -> None:
-    run = prepare(channel, Scope(program.root, program.include), request)
+    scope = Scope(program.root, program.include)
+    run = prepare(channel, scope, request)
     testing.observe(program, run)
-    ignore_breakpoints()
+    _install(channel, scope)
     try:
         program.run(lambda: run.start_with(_listener_for), run.crashed)
     finally:
         run.end()
+
+
+def follow(channel: Channel, details: Message, request: Message) -> None:
+    """In a Python that the program has started."""
+    scope = Scope(details["root"], details["include"])
+    _install(channel, scope)
+    _record_subprocess(channel, scope, request)
+
+
+def _install(channel: Channel, scope: Scope) -> None:
+    other_debuggers.redirect()
+    other_debuggers.switch_off_coverage()
+
+    def after_fork() -> None:
+        if isinstance(relay.observer, Run):
+            relay.observer.stop()
+        relay.observer = testing.Observer()
+        channel.leave()
+        if request := invitation.details and channel.join(invitation.details):
+            _record_subprocess(channel, scope, request)
+
+    os.register_at_fork(after_in_child=after_fork)
+
+
+def _record_subprocess(channel: Channel, scope: Scope, request: Message) -> None:
+    run = relay.observer = SubprocessRun(channel, scope, request)
+    run.start_with(Recorder)

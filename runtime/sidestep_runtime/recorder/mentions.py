@@ -7,7 +7,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from ..snapshot.classes import MISSING, SCALARS, stored_attribute
+from ..snapshot.classes import MISSING, SCALARS, mro_of, namespace_of, stored_attribute
 from .functions import Function
 
 MAX_ITEMS = 300
@@ -50,6 +50,8 @@ class Mentions:
                 if kind == "any" or key is MISSING:
                     found += _items_of(value)
                     break
+                if kind == "attribute" and key == self._stored:  # It may be the class's.
+                    found += [base for base in mro_of(type(value)) if key in namespace_of(base)]
                 value = (
                     stored_attribute(value, key)
                     if kind == "attribute"

@@ -1,16 +1,17 @@
 """Turns the interpreter's events into journal records. Every method here is on the hot path."""
 
 import gc
-import threading
+from _thread import _local
 from itertools import count
 from opcode import opname
 from types import FrameType
 from typing import Any
 
 from ..snapshot import Snapshotter
+from ..snapshot.classes import MISSING, SCALARS, inherited, stored_attribute
 from ..snapshot.dict_versions import HAS_VERSIONS, VERSIONS
 from .extent import is_importing
-from .functions import Function
+from .functions import Function, Shared
 from .journal import (
     ARGUMENT,
     CALL,
@@ -29,7 +30,7 @@ from .journal import (
 )
 from .listener import Followed, Listener
 from .run import Run
-from .variables import arguments_of, visible_variables
+from .variables import arguments_of, class_state, visible_variables
 
 SMALL_INT = 1 << 29
 # Longer strings are not held on to between lines.
@@ -44,6 +45,7 @@ GLOBALS_PER_STEP = 8
 _UNLIMITED = 1 << 60
 
 _UNSET = object()
+_BUILT_IN = SCALARS | set(map(id, (list, dict, tuple, set)))
 # These catch StopIteration themselves: to the program it is the end of a loop, not an exception.
 _ITERATING = ("FOR_ITER", "SEND", "END_SEND", "YIELD_FROM", "GET_ANEXT")
 
@@ -72,7 +74,7 @@ class _Names(dict[str, int]):
 class Call(Followed):
     """One live frame. It holds numbers, strings and snapshots: none of the program's objects."""
 
-    __slots__ = ("depth", "fresh", "id", "last", "thread", "trimmed")
+    __slots__ = ("class_state", "depth", "fresh", "id", "last", "thread", "trimmed")
 
     def __init__(self, number: int, function: Function, thread: Thread, depth: int) -> None:
         self.id = number
@@ -81,6 +83,7 @@ class Call(Followed):
         self.depth = depth
         self.last: dict[str, Any] = {}
         self.trimmed: tuple[str, ...] = ()
+        self.class_state: list[Shared] | None = None
         self.fresh = True
         self.unwinding = False
 
@@ -106,7 +109,7 @@ class Recorder(Listener[Call]):
         self._append = journal.append
         self._names = _Names(journal)
         self._flat_dicts: dict[int | None, tuple[int, bytes]] = {}
-        self._threads = threading.local()
+        self._threads = _local()
         self._next_call = count().__next__
         self._next_function = count().__next__
         self._next_thread = count().__next__
@@ -209,8 +212,13 @@ class Recorder(Listener[Call]):
             variables = visible_variables(frame, function, self._scope)
             if function.is_module:
                 self._spare_work -= len(frame.f_globals) // GLOBALS_PER_STEP
+        if call.class_state:
+            own, variables = variables, {**_read(call.class_state), **variables}
+            if function.releases_locals:
+                own.clear()
         last = call.last
         holds_objects = False
+        newly_shared: list[Shared] = []
         for name, value in variables.items():
             before = last.get(name, _UNSET)
             if value is before:
@@ -236,6 +244,8 @@ class Recorder(Listener[Call]):
                     continue
                 last[name] = value if value is None or kind is float or kind is bool else seen
                 reference = seen[0]
+                if with_context and id(kind) not in _BUILT_IN:
+                    newly_shared += self._class_state_of(value, function)
             is_context = tag == ARGUMENT and name not in function.parameters
             record = pack(CONTEXT if is_context else tag, call.id, self._names[name], reference)
             try:
@@ -248,6 +258,35 @@ class Recorder(Listener[Call]):
                 self._write(pack(DELETE, call.id, self._names[name], 0))
         if holds_objects and function.releases_locals:
             variables.clear()
+        if newly_shared:
+            self._watch(frame, call, newly_shared, tag == ARGUMENT)
+
+    def _class_state_of(self, value: Any, function: Function) -> list[Shared]:
+        is_class = issubclass(type(value), type)
+        kind = value if is_class else type(value)
+        key = id(kind) + is_class
+        if (found := function.class_state.get(key)) is None:
+            found = function.class_state[key] = class_state(function, kind, is_class, self._scope)
+        # An instance's own attribute hides the class's.
+        return found and [
+            each for each in found if stored_attribute(value, each[2]) is inherited(kind, each[2])
+        ]
+
+    def _watch(self, frame: FrameType, call: Call, shared: list[Shared], is_start: bool) -> None:
+        """One that a later variable leads to is not recorded until it changes."""
+        for entry in shared:
+            label = entry[0]
+            if (
+                label not in call.last
+                and (value := _read([entry]).get(label, MISSING)) is not MISSING
+            ):
+                call.class_state = [*(call.class_state or ()), entry]
+                is_plain = id(type(value)) in SCALARS
+                seen = self._look_at(value, None, call.thread, frame)
+                call.last[label] = value if is_plain else seen
+                if is_start:
+                    reference = self._reference(value, call, frame)
+                    self._write(pack(CONTEXT, call.id, self._names[label], reference))
 
     def _look_at(
         self, value: Any, version: int | None, thread: Thread, frame: FrameType
@@ -292,7 +331,7 @@ class Recorder(Listener[Call]):
         if thread is None:
             thread = self._threads.thread = Thread(self._next_thread())
             self._has_threads = thread.number > 0
-            name = threading.current_thread().name
+            name = self._run.name_thread()
             self._journal.note({"type": "thread", "number": thread.number, "name": name})
         return thread
 
@@ -303,6 +342,15 @@ class Recorder(Listener[Call]):
         self._journal.note({"type": "function", "number": number, **function.describe()})
         self._numbers[function] = number
         return number
+
+
+def _read(class_state: list[Shared]) -> dict[str, Any]:
+    found = {
+        label: inherited(kind, name)
+        for label, ref, name in class_state
+        if (kind := ref()) is not None
+    }
+    return {label: value for label, value in found.items() if value is not MISSING}
 
 
 def _require_stack(frames: int) -> None:

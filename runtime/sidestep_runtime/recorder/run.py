@@ -9,10 +9,12 @@ from itertools import count
 from os import _exit
 from typing import Any
 
-from .. import clock, outside_files, testing
+from .. import other_debuggers, outside_files, testing
 from ..channel import Channel
 from ..frames import Message
 from ..scope import Scope
+from ..subprocesses import invitation
+from ..threads import thread_name
 from .extent import Extent, is_import
 from .functions import Function, Functions
 from .journal import Journal
@@ -25,6 +27,7 @@ PROGRESS_SECONDS = 0.25
 class Run(testing.Observer):
     # Its calls go to a stream, so a probe records only those that it is about.
     keeps_calls_only = False
+    traces = True
 
     def __init__(self, channel: Channel, scope: Scope, request: Message) -> None:
         self.channel = channel
@@ -50,7 +53,7 @@ class Run(testing.Observer):
         self.journal = Journal(request["spool"], self._send_chunk)
         self.journal.on_chunk = self._check_budget
         self.speller = Speller(self.journal, request["reprs"])
-        self.journal.note({"type": "clock", "wall": time.time(), "monotonic": clock.now()})
+        self.journal.note({"type": "clock", "wall": time.time(), "monotonic": time.monotonic()})
         if request["undoes"]:
             outside_files.watch(os.path.dirname(request["spool"]))
 
@@ -84,6 +87,12 @@ class Run(testing.Observer):
         self.channel.report({"type": "outgrown"})
         self.finish()
 
+    def name_thread(self) -> str:
+        return thread_name()
+
+    def runner_ready(self) -> None:
+        other_debuggers.redirect()
+
     def is_counting(self) -> bool:
         return True
 
@@ -116,9 +125,10 @@ class Run(testing.Observer):
             if self.is_second and self.request["isAlone"]:
                 self.finish()
 
-    def report_progress(self, test: str) -> None:
-        if clock.now() - self._reported_at > PROGRESS_SECONDS:
-            self._reported_at = clock.now()
+    def begin_test(self, test: str) -> None:
+        invitation.amend(test=test)
+        if time.monotonic() - self._reported_at > PROGRESS_SECONDS:
+            self._reported_at = time.monotonic()
             self.channel.report({"type": "progress", "test": test}, wait=False)
 
     def send_source(self, function: Function) -> None:

@@ -111,6 +111,7 @@ class _Monitored(StreamEvents):
             events.PY_THROW: lambda *_: stream.resume(get_frame(1)),
             events.PY_UNWIND: on_unwind,
         }
+        self._events = list(callbacks)
         stream.on_wake = on_wake
         monitoring.use_tool_id(tool, "sidestep")
         for event, callback in callbacks.items():
@@ -119,7 +120,12 @@ class _Monitored(StreamEvents):
 
     def stop(self) -> None:
         super().stop()
-        self._monitoring.set_events(self._tool, 0)
+        monitoring = self._monitoring
+        monitoring.set_events(self._tool, 0)
+        for event in self._events:
+            monitoring.register_callback(self._tool, event, None)
+        monitoring.free_tool_id(self._tool)
+        monitoring.restart_events()
 
 
 class _Traced(StreamEvents):

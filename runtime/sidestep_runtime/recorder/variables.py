@@ -3,10 +3,11 @@
 import sys
 import types
 from typing import Any
+from weakref import ref
 
 from ..scope import Scope
-from ..snapshot.classes import namespace_of
-from .functions import Function, globals_read_by
+from ..snapshot.classes import MISSING, SCALARS, inherited, is_dunder, mro_of, name_of, namespace_of
+from .functions import Function, Shared, attributes_stored_by, globals_read_by
 
 _DEFINITIONS = (
     type,
@@ -56,12 +57,38 @@ def arguments_of(frame: types.FrameType, function: Function) -> dict[str, Any]:
     return arguments
 
 
+def class_state(function: Function, kind: type, is_class: bool, scope: Scope) -> list[Shared]:
+    """The attributes of a class that this code could change through the class or an instance.
+
+    A constant that it only reads is left out: real classes have dozens.
+    """
+    names = function.code.co_names
+    reaches_class = is_class or "__class__" in names or "type" in names
+    found: list[Shared] = []
+    for name in names:
+        owner = next((base for base in mro_of(kind) if name in namespace_of(base)), None)
+        if owner is None or is_dunder(name):
+            continue
+        value = namespace_of(owner)[name]
+        if _is_definition(value) or inherited(type(value), "__get__") is not MISSING:
+            continue
+        is_assigned = reaches_class and name in attributes_stored_by(function.code)
+        is_mutable = not (
+            id(type(value)) in SCALARS
+            or inherited(type(value), "__hash__") not in (None, object.__hash__)
+        )
+        if (is_assigned or is_mutable) and _is_in_scope(owner, scope):
+            holder = kind if is_assigned else owner
+            found.append((f"{name_of(holder)}.{name}", ref(holder), name))
+    return found
+
+
 def _find_shared(function: Function, namespace: dict[str, Any], scope: Scope) -> None:
-    """Globals that the code names, and the attributes that it names of classes and modules."""
+    """Globals that the code names, and the attributes that it names of definitions."""
     names = function.code.co_names
     shared: list[tuple[str, str, str | None]] = []
     for name in names:
-        if name not in namespace or not name.isidentifier() or name.startswith("__"):
+        if name not in namespace or not name.isidentifier() or is_dunder(name):
             continue
         value = namespace[name]
         if not _is_definition(value):
@@ -89,7 +116,7 @@ def _data_in(namespace: dict[str, Any]) -> dict[str, Any]:
         name: value
         for name, value in list(namespace.items())
         if type(name) is str
-        and name[:2] != "__"
+        and not is_dunder(name)
         and not _is_definition(value)
         and name.isidentifier()
     }
@@ -106,10 +133,13 @@ def _is_definition(value: Any) -> bool:
 
 
 def _attributes(value: Any) -> Any:
-    return value.__dict__ if type(value) is types.ModuleType else namespace_of(value)
+    is_class = type(value) is not types.ModuleType and type(value) is not types.FunctionType
+    return namespace_of(value) if is_class else value.__dict__
 
 
 def _is_in_scope(value: Any, scope: Scope) -> bool:
+    if type(value) is types.FunctionType:
+        return bool(value.__dict__) and scope.path_of(value.__code__.co_filename) is not None
     if issubclass(type(value), type):
         if "_member_map_" in namespace_of(value):
             return False  # An enum's members never change.

@@ -1,10 +1,11 @@
 """A run that is recorded whole: every call, line and changed value, as far as its budget goes."""
 
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
-from .. import clock
+from ..subprocesses import invitation
 from ..testing.observer import Outcome, relay
 from . import monitoring, tracing
 from .calls_run import CallsRun
@@ -39,7 +40,7 @@ class WholeRun(Run):
     def start_with(self, make_listener: Callable[[Run], Listener[Any]]) -> None:
         self._make_listener = make_listener
         self._listener = make_listener(self)
-        self._started_at = clock.now()
+        self._started_at = time.monotonic()
         self.seed()
         if sys.version_info >= (3, 12):
             self._stops.append(monitoring.start(self._listener, TOOL))
@@ -56,12 +57,13 @@ class WholeRun(Run):
 
     def started(self, test: str) -> None:
         self.successor = None
-        self.report_progress(test)
+        self.begin_test(test)
         self.journal.note({"type": "test-started", "id": test})
         self.extent.is_open |= self.extent.takes_up(test)
         self._listener.test_started(test)
 
     def torn_down(self) -> None:
+        invitation.amend(test=None)
         self.journal.note({"type": "test-over"})
         self._listener.test_over()
         if self.extent.kind == "test" and self.extent.is_open:
@@ -87,7 +89,10 @@ class WholeRun(Run):
         elif recorder.records_lines and (
             recorder.steps >= budget["steps"]
             or sent_bytes >= budget["bytes"] * 3 // 4
-            or clock.now() - self._started_at >= budget["lineSeconds"]
+            or time.monotonic() - self._started_at >= budget["lineSeconds"]
         ):
-            recorder.records_lines = False
-            self.channel.report({"type": "calls-only"})
+            self._drop_lines(recorder)
+
+    def _drop_lines(self, recorder: Recorder) -> None:
+        recorder.records_lines = False
+        self.channel.report({"type": "calls-only"})

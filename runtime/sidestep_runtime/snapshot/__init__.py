@@ -9,7 +9,8 @@ import pickle
 from gc import is_tracked
 from typing import Any
 
-from .shapes import Shape, shape_of
+from .readers import shape_of
+from .shapes import Shape
 from .trim import ends_of, trimmed
 
 # The most items, objects and bytes that are taken whole. A value past them is trimmed to its ends.

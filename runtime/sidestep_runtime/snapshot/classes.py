@@ -1,5 +1,6 @@
 """What can be learned of a class, and read from its instances, without running any of its code."""
 
+import atexit  # noqa: F401  # weakref would import it later, perhaps while imports are patched.
 import types
 import weakref
 from typing import Any
@@ -50,6 +51,19 @@ def stored_attribute(holder: object, name: str) -> Any:
         return member.__get__(holder) if type(member) is types.MemberDescriptorType else member
     except (AttributeError, TypeError):
         return MISSING
+
+
+def attribute_names(holder: object) -> list[str]:
+    """Its own first, and then those of its classes."""
+    kind = holder if issubclass(type(holder), type) else type(holder)
+    has_dict = kind is not holder and type(inherited(type(holder), "__dict__")) in PLAIN_DESCRIPTORS
+    own = object.__getattribute__(holder, "__dict__") if has_dict else ()
+    names = [*own, *(name for base in mro_of(kind) for name in namespace_of(base))]
+    return [name for name in names if type(name) is str]
+
+
+def is_dunder(name: str) -> bool:
+    return name[:2] == "__" == name[-2:]
 
 
 def has_own_repr(kind: type) -> bool:

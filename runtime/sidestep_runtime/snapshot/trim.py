@@ -4,7 +4,8 @@ import itertools
 from collections import deque
 from typing import Any
 
-from .shapes import Shape, shape_of, text
+from .readers import shape_of
+from .shapes import Shape, text
 
 EDGE_ITEMS = 30
 EDGE_CHARS = 200
@@ -72,7 +73,8 @@ def _open(item: Any) -> tuple[Any, list[tuple[list[Any], int]]]:
 def _open_shape(found: Shape) -> tuple[Shape, list[tuple[list[Any], int]]]:
     content = found.content
     if found.kind == "object":
-        return _open_pairs("object", found.label, list(content.items())[: 2 * EDGE_ITEMS])
+        fields = content if type(content) is list else list(content.items())
+        return _open_pairs("object", found.label, fields[: 2 * EDGE_ITEMS])
     items = _edges(content, len(content))
     if found.kind == "pairs":
         return _open_pairs("pairs", "", items)

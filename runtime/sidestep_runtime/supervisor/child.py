@@ -1,6 +1,5 @@
 """One process that the server asked for, with its terminal or pipe and its side channel."""
 
-import _socket
 import contextlib
 import fcntl
 import os
@@ -8,35 +7,29 @@ import resource
 import signal
 import struct
 import termios
-import zlib
 from collections.abc import Callable
+from functools import partial
+from itertools import count
 from typing import NoReturn
 
 from .. import frames
-from ..channel import DESCRIPTORS_VARIABLE
 from ..frames import Message
+from .last_line import last_line
 from .loop import Loop
 from .parks import Park
 from .pipes import Writer, read_available
+from .side_channel import DESCRIPTORS_VARIABLE, SideChannel, report_pair
 
 # Output that the server has not yet acknowledged. A larger window makes Ctrl-C slower to show.
 WINDOW_BYTES = 128 * 1024
 # More than a terminal or a pipe holds, so that a drain gets all that came before it and still ends.
 DRAIN_BYTES = 256 * 1024
-MAX_REPORT_BYTES = 8 * 1024 * 1024
-# Room for a whole chunk of a recording, so that sending one takes a single switch of process.
-REPORT_BUFFER_BYTES = 512 * 1024
-MAX_UNREAD_REPORT_READS = 4
+# Each takes two descriptors, and `select` takes 1,024.
+MAX_SUBPROCESSES = 128
 NICENESS = 5
 CTRL_C = b"\x03"
 
 Send = Callable[[Message, bytes], None]
-
-
-def _socket_pair() -> tuple[int, int]:
-    first, second = _socket.socketpair()
-    second.setsockopt(_socket.SOL_SOCKET, _socket.SO_SNDBUF, REPORT_BUFFER_BYTES)
-    return first.detach(), second.detach()
 
 
 class Child:
@@ -44,39 +37,62 @@ class Child:
         """Runs a new program in the folder `start`, or goes on from a parked one."""
         self.id: int = request["id"]
         self._is_program: bool = request["channel"]
+        self._folder = start if isinstance(start, str) else ""
         self._loop = loop
         self._send = send
         self._unacknowledged = 0
-        self._reported_bytes = 0
-        self._decoder = frames.Decoder(MAX_REPORT_BYTES)
+        # By number. The process itself is 0, and the others are its subprocesses.
+        self._channels: dict[int, SideChannel] = {}
+        self._numbers = count()
 
         size = request.get("terminal")
         self._output, their_output = os.openpty() if size else os.pipe()
-        self._reports, their_reports = _socket_pair()
-        their_control, self._control = os.pipe()
+        self._outputs, their_errors = [self._output], their_output
+        if request.get("separatesErrors"):
+            errors, their_errors = os.pipe()
+            self._outputs.append(errors)
+        reports, their_reports = report_pair()
+        their_control, control = os.pipe()
+        self._faults, their_faults = os.pipe()
+        self.admit((reports, control))
+        for descriptor in (*self._outputs, self._faults, their_faults):
+            os.set_blocking(descriptor, False)
         if size:
             self.resize(size["cols"], size["rows"])
-        theirs = (their_output, their_reports, their_control)
+        theirs = (their_reports, their_control, their_faults)
         try:
             if isinstance(start, Park):
-                self.pid = start.resume(theirs)
+                self.pid = start.resume((their_output, their_reports, their_control))
             else:
                 self.pid = os.fork()
                 if self.pid == 0:
-                    _become(request, start, *theirs)
+                    _become(request, start, their_output, their_errors, theirs)
         except OSError:
             self._close()
             raise
         finally:
-            for descriptor in theirs:
+            for descriptor in {their_output, their_errors, *theirs}:
                 os.close(descriptor)
-
-        for descriptor in (self._output, self._reports, self._control):
-            os.set_blocking(descriptor, False)
         self._keyboard = Writer(loop, self._output)
-        self.control = Writer(loop, self._control)
-        loop.readers[self._output] = self._on_output
-        loop.readers[self._reports] = self._on_report
+        self.acknowledge(0)
+
+    def admit(self, descriptors: tuple[int, int]) -> bool:
+        """Takes on a side channel: its own first, and then those of its subprocesses."""
+        if len(self._channels) > MAX_SUBPROCESSES:
+            return False
+        number = next(self._numbers)
+        self._channels[number] = SideChannel(
+            self._loop,
+            descriptors,
+            self._drain,
+            partial(self._forward_report, number),
+            partial(self._channel_ended, number),
+        )
+        return True
+
+    def control(self, process: int, message: Message) -> None:
+        if channel := self._channels.get(process):
+            channel.control.write(frames.encode(message))
 
     def type(self, keys: bytes) -> None:
         if keys == CTRL_C:
@@ -89,7 +105,8 @@ class Child:
     def acknowledge(self, count: int) -> None:
         self._unacknowledged -= count
         if self._unacknowledged < WINDOW_BYTES:
-            self._loop.readers[self._output] = self._on_output
+            for descriptor in self._outputs:
+                self._loop.readers[descriptor] = self._on_output
 
     def kill(self) -> None:
         # The group does not exist until the child has called setsid.
@@ -97,55 +114,61 @@ class Child:
             with contextlib.suppress(OSError):
                 os.kill(target, signal.SIGKILL)
 
+    def time_out(self) -> None:
+        """The signal ends a program too, but only after it has said where it is."""
+        with contextlib.suppress(OSError):
+            os.kill(self.pid, signal.SIGVTALRM)
+
     def ended(self, status: int) -> None:
         """Does not wait for the end of the output: a background process may hold it open."""
         if self._is_program:  # What it left running would disturb the next run.
             with contextlib.suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
-        # A report that did not wait may still be unread.
-        for _ in range(MAX_UNREAD_REPORT_READS):
-            self._on_report()
+        for channel in list(self._channels.values()):
+            channel.read_rest()
         self._drain()
+        code = os.waitstatus_to_exitcode(status)
+        place = last_line(read_available(self._faults) or b"", self._folder) if code < 0 else None
         self._close()
-        self._send({"type": "exit", "id": self.id, "code": os.waitstatus_to_exitcode(status)}, b"")
+        self._send({"type": "exit", "id": self.id, "code": code, "place": place}, b"")
 
     def _close(self) -> None:
-        for descriptor in (self._output, self._reports, self._control):
+        for channel in self._channels.values():
+            channel.close()
+        for descriptor in (*self._outputs, self._faults):
             self._loop.forget(descriptor)
             os.close(descriptor)
 
     def _forward_output(self) -> int:
-        data = read_available(self._output)
-        if data:
-            self._unacknowledged += len(data)
-            self._send({"type": "output", "id": self.id}, data)
-        if data == b"" or self._unacknowledged >= WINDOW_BYTES:
-            self._loop.readers.pop(self._output, None)
-        return len(data or b"")
+        """stdout first, as it mostly is when a program prints and then fails."""
+        forwarded = 0
+        for descriptor in self._outputs:
+            data = read_available(descriptor)
+            if data:
+                forwarded += len(data)
+                self._unacknowledged += len(data)
+                is_error = descriptor != self._output
+                self._send({"type": "errors" if is_error else "output", "id": self.id}, data)
+            if data == b"" or self._unacknowledged >= WINDOW_BYTES:
+                self._loop.readers.pop(descriptor, None)
+        return forwarded
 
     def _on_output(self) -> None:
         self._forward_output()
 
     def _drain(self) -> None:
         drained = 0
-        while drained < DRAIN_BYTES and (count := self._forward_output()):
-            drained += count
+        while drained < DRAIN_BYTES and (forwarded := self._forward_output()):
+            drained += forwarded
 
-    def _on_report(self) -> None:
-        data = read_available(self._reports, REPORT_BUFFER_BYTES)
-        if data == b"":
-            self._loop.forget(self._reports)
-        try:
-            for report, body in self._decoder.feed(data or b""):
-                self._drain()
-                with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-                    os.write(self._reports, self._reported_bytes.to_bytes(8, "big"))
-                # Here, and after the answer, so that the program runs on meanwhile.
-                compressed = zlib.compress(body, 1) if body else body
-                self._reported_bytes += len(compressed)
-                self._send({"type": "report", "id": self.id, "report": report}, compressed)
-        except (ValueError, OSError, RecursionError):
-            self._loop.forget(self._reports)
+    def _forward_report(self, process: int, report: Message, body: bytes) -> None:
+        self._send({"type": "report", "id": self.id, "process": process, "report": report}, body)
+
+    def _channel_ended(self, process: int, is_garbled: bool) -> None:
+        if process:
+            self._channels.pop(process).close()
+            self._send({"type": "left", "id": self.id, "process": process}, b"")
+        elif is_garbled:
             self.kill()
 
 
@@ -160,7 +183,9 @@ def _restrain(rlimits: dict[str, int]) -> None:
             file.write("1000")
 
 
-def _become(request: Message, cwd: str, output: int, reports: int, control: int) -> NoReturn:
+def _become(
+    request: Message, cwd: str, output: int, errors: int, channel: tuple[int, ...]
+) -> NoReturn:
     try:
         os.setsid()
         on_terminal = os.isatty(output)
@@ -168,7 +193,7 @@ def _become(request: Message, cwd: str, output: int, reports: int, control: int)
             fcntl.ioctl(output, termios.TIOCSCTTY, 0)
         os.dup2(output if on_terminal else os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(output, 1)
-        os.dup2(output, 2)
+        os.dup2(errors, 2)
         for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT):
             signal.signal(ignored, signal.SIG_DFL)
         env = {**os.environ, **request["env"], "PWD": cwd}
@@ -176,9 +201,9 @@ def _become(request: Message, cwd: str, output: int, reports: int, control: int)
         if "PYTHONPATH" in os.environ and "PYTHONPATH" in request["env"]:
             env["PYTHONPATH"] += os.pathsep + os.environ["PYTHONPATH"]
         if request["channel"]:
-            os.set_inheritable(reports, True)
-            os.set_inheritable(control, True)
-            env[DESCRIPTORS_VARIABLE] = f"{reports},{control}"
+            for descriptor in channel:
+                os.set_inheritable(descriptor, True)
+            env[DESCRIPTORS_VARIABLE] = ",".join(map(str, channel))
         os.makedirs(cwd, exist_ok=True)
         os.chdir(cwd)
         _restrain(request.get("rlimits", {}))

@@ -6,9 +6,9 @@ import signal
 import sys
 from importlib.util import find_spec
 
-from .. import frames, outside_files
+from .. import code_lines, frames, outside_files
 from ..frames import Message
-from . import environment
+from . import arrivals, environment
 from .child import Child
 from .folders import Folder, remove
 from .loop import Loop
@@ -29,6 +29,7 @@ class Supervisor:
         self._children: dict[int, Child] = {}
         # Process groups that outlived their leader, such as `server &` in a shell command.
         self._leftovers: set[int] = set()
+        arrivals.listen(self._loop, base, self._admit)
 
     def run(self) -> None:
         self._wakeup, wake = os.pipe()
@@ -107,11 +108,19 @@ class Supervisor:
                     self._parks.end(message.get("ids"))
                 case "put-back":
                     outside_files.put_back(folder.root)
+                case "check-breakpoint":
+                    reply["result"] = {
+                        "line": code_lines.stopping_line(body.decode(), message["line"]),
+                        "error": code_lines.condition_error(message["condition"] or "True"),
+                    }
                 case "read":
                     contents = folder.read(message["path"], message["maxBytes"])
         except (OSError, RecursionError) as error:
             reply["error"] = str(error)
         self._send(reply, contents)
+
+    def _admit(self, run: int, descriptors: tuple[int, int]) -> bool:
+        return run in self._children and self._children[run].admit(descriptors)
 
     def _reap(self) -> None:
         read_available(self._wakeup)
@@ -133,12 +142,14 @@ def _instruct(child: Child, message: Message, body: bytes) -> None:
         case "keys":
             child.type(body)
         case "control":
-            child.control.write(frames.encode(message["control"]))
+            child.control(message["process"], message["control"])
         case "resize":
             with contextlib.suppress(OSError):
                 child.resize(message["cols"], message["rows"])
         case "ack":
             child.acknowledge(message["bytes"])
+        case "time-out":
+            child.time_out()
         case "kill":
             child.kill()
 

@@ -4,6 +4,8 @@ import os
 
 from ..frames import Message
 from ..scope import Scope
+from ..tracebacks import raised_in
+from .doctest_runner import ExampleFailure
 
 MAX_MESSAGE_CHARS = 2000
 
@@ -23,12 +25,15 @@ def describe_failure(error: BaseException | None, scope: Scope) -> Message:
     """The exception's text, and the innermost line of the user's code that it passed through."""
     if error is None:
         return {}
+    raised, entries = raised_in(error)[0]
     failure: Message = {"message": describe_error(error)}
-    traceback = error.__traceback__
-    while traceback:
-        if path := scope.path_of(traceback.tb_frame.f_code.co_filename):
-            failure.update(file=path, line=traceback.tb_lineno or 1)
-        traceback = traceback.tb_next
-    if isinstance(error, SyntaxError) and (path := scope.path_of(error.filename or "<>")):
+    if raised is not error:
+        failure["message"] += f"\n{describe_error(raised)}"
+    for entry in entries:
+        if path := scope.path_of(entry.tb_frame.f_code.co_filename):
+            failure.update(file=path, line=entry.tb_lineno or 1)
+    if isinstance(error, SyntaxError | ExampleFailure) and (
+        path := scope.path_of(error.filename or "<>")
+    ):
         failure.update(file=path, line=error.lineno or 1)
     return failure

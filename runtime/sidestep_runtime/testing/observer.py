@@ -6,6 +6,9 @@ Outcome = Literal["passed", "failed", "error", "skipped"]
 
 
 class Observer:
+    # It follows the program's calls, which takes time and the trace function.
+    traces = False
+
     def runner_ready(self) -> None:
         """pytest has finished installing its own hooks."""
 

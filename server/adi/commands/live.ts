@@ -26,6 +26,7 @@ import { enter } from './navigate';
 const AFTER_STATEMENT_MS = 5000;
 const MAX_LISTED_LINES = 30;
 const MAX_COMPARED_VISITS = 20_000;
+const MAX_COMPARED_CALLS = 500;
 const COMPARED_NODES = 60;
 const COMPARED_CHILDREN = 50;
 
@@ -226,6 +227,8 @@ export async function traceHere(context: CommandContext): Promise<Answer> {
   const { session, recording, reader } = context;
   const live = session.debugger.program.published;
   const position = positionOf(live);
+  if (live.state === 'paused' && live.stop.isSubprocess)
+    return traceInSubprocess(context, live.stop);
   const id = recording.facts.extent.kind === 'all' ? position?.frame : position?.narrowed;
   if (live.state !== 'paused' || !position || !id)
     throw new Refusal(`pdb is not paused in a call of the recorded code.${recording.caveat}`);
@@ -241,6 +244,35 @@ export async function traceHere(context: CommandContext): Promise<Answer> {
     : [];
   const answer = await enter(context, frame, undefined, caveats);
   return { ...answer, data: { ...answer.data, step, diverged } };
+}
+
+/** Workers share out their calls differently in each run, so the call is known by its values. */
+async function traceInSubprocess(context: CommandContext, stop: Stop): Promise<Answer> {
+  const { recording, reader } = context;
+  const { index } = recording;
+  const { file, line, function: name } = stop.stack[stop.selected] ?? {};
+  let tried = 0;
+  for (
+    let frame = recording.whole?.subprocesses?.frame ?? Infinity;
+    frame < index.frameCount;
+    frame++
+  ) {
+    const info = index.functionOf(frame);
+    if (info.path !== file || info.name.split('.').at(-1) !== name) continue;
+    if (tried++ === MAX_COMPARED_CALLS) break;
+    const steps = await reader.steps(frame);
+    const step = recording.details.quietly(() => matchingStep(steps, stop));
+    if (step === undefined) continue;
+    const answer = await enter(context, frame);
+    return { ...answer, data: { ...answer.data, step, diverged: false } };
+  }
+  const which =
+    tried > MAX_COMPARED_CALLS
+      ? `of the first ${MAX_COMPARED_CALLS} recorded calls`
+      : 'recorded call';
+  throw new Refusal(
+    `No ${which} of ${name} in a child process was at line ${line} with the values that pdb shows. "frames ${name}" lists them.${recording.caveat}`,
+  );
 }
 
 function matchingStep(steps: FrameSteps, { stack, selected, locals }: Stop): number | undefined {

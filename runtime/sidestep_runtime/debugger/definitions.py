@@ -1,0 +1,58 @@
+"""Finds a function in the project's source, whether or not it has been imported."""
+
+import ast
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from ..code_lines import compile_quietly
+
+_NOT_SOURCE = {"__pycache__", "node_modules", "venv"}
+
+
+class Definition(NamedTuple):
+    filename: str
+    # Of its first decorator, as in its code object.
+    line: int
+    qualified_name: str
+
+
+def definitions_of(name: str, root: str, only_file: str | None = None) -> list[Definition]:
+    """`name` may start with as much of its module and class as tells it from others."""
+    found = []
+    for filename in [only_file] if only_file else _sources(root):
+        module = os.path.relpath(filename, root).removesuffix(".py").removesuffix("/__init__")
+        prefix = "." + module.replace("/", ".")
+        with suppress(OSError, SyntaxError, ValueError, RecursionError):
+            with open(filename, "rb") as file:
+                source = file.read()
+            if f"def {name.rpartition('.')[2]}".encode() in source:
+                # The last of one name, as with `@overload`.
+                lines = dict(_functions(compile_quietly(source, "exec", ast.PyCF_ONLY_AST), ""))
+                found += [
+                    Definition(filename, line, inner[1:])
+                    for inner, line in lines.items()
+                    if (prefix + inner).endswith("." + name)
+                ]
+    return found
+
+
+def _sources(root: str) -> Iterator[str]:
+    for folder, inner, names in os.walk(root):
+        inner[:] = sorted(each for each in inner if each[0] != "." and each not in _NOT_SOURCE)
+        yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py"))
+
+
+def _functions(node: ast.AST, outer: str) -> Iterator[tuple[str, int]]:
+    for child in ast.iter_child_nodes(node):
+        name = outer
+        if isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            name = f"{outer}.{child.name}"
+            is_accessor = any(
+                getattr(each, "attr", "") in ("setter", "deleter") for each in child.decorator_list
+            )
+            if not isinstance(child, ast.ClassDef) and not is_accessor:
+                yield name, min(each.lineno for each in (child, *child.decorator_list))
+        if not isinstance(child, ast.expr):
+            yield from _functions(child, name)

@@ -1,0 +1,43 @@
+"""Starts a mode: in the process that the server launched, or in a Python that the program did."""
+
+import os
+import sys
+from typing import Any
+
+from .bytecode import BytecodeCache
+from .channel import Channel
+from .isolation import load
+from .program import Program, forget_shadowed_modules
+from .subprocesses import invitation, is_bookkeeper
+
+MODES = {"debug": "debugger.main", "record": "recorder.main", "evaluate": "evaluate"}
+
+
+def _load_mode(mode: str) -> Any:
+    module = load(f"{__package__}.{MODES[mode]}")
+    sys.dont_write_bytecode = True
+    return module
+
+
+def start_program(mode: str, preloaded: set[str]) -> None:
+    module = _load_mode(mode)
+    channel = Channel.inherit()
+    request = channel.receive()
+    program = Program(request["program"], preloaded)
+    BytecodeCache(program.root, request["bytecode"]).install()
+    if "invitation" in request:
+        invitation.extend({**request["invitation"], "root": program.root})
+    module.main(channel, program, request)
+
+
+def start_subprocess(preloaded: set[str]) -> None:
+    details = invitation.take()
+    channel = Channel()
+    if details and not is_bookkeeper() and (request := channel.join(details)):
+        module = _load_mode(details["mode"])
+        BytecodeCache(details["root"], details["bytecode"]).install()
+        # Python has yet to put the script's folder on its path.
+        script = os.path.abspath(sys.argv[0])
+        forget_shadowed_modules(preloaded, os.path.dirname(script))
+        invitation.extend(details)
+        module.follow(channel, details, request)
