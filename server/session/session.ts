@@ -207,6 +207,8 @@ export class Session extends EventEmitter<{ deleted: [] }> {
 
   private async followRenames({ actor, after, renames }: Commit): Promise<void> {
     const { setup } = this.log.state;
+    // A trajectory has files, and no command to run them by.
+    if (setup.trajectory !== undefined) return;
     const run = renameInCommand(setup.run, renames, [...after.files.keys()]);
     if (run !== setup.run)
       await this.log.append(actor, { type: 'configured', setup: { ...setup, run } });

@@ -66,6 +66,15 @@ test('a recording reads the input, and so do its second runs and its replay in p
   expect((await session.pdb('p name')).text).toBe("'Ada'");
 });
 
+test('a second run of a game with input draws the same random numbers', async () => {
+  const code = 'import random\nsecret = random.random()\nprint(input(), secret)\n';
+  const session = await server.host.program(code, { input: '5\n' });
+  expect((await session.adi('execute main.py:<module> 3 print(1)')).data).toMatchObject({
+    output: '1\n',
+    diverged: false,
+  });
+});
+
 test('each fork of a large run reads the input from where the first did', async () => {
   const code = py`
     def double(n):

@@ -28,6 +28,7 @@ test('breakpoints and the run command follow a rename, its undoing and a reset',
   expect((await session.act('undo', { step: renamed.step })).text).toContain('already been undone');
 
   await session.act('rename', { path: 'main.py', to: 'other.py' });
+  await session.act('rewrite', { path: 'main.py', code: 'new = 1\n' });
   await session.act('reset');
   expect([await placesOf(session), await runOf(session)]).toEqual([
     ['main.py:2'],

@@ -21,9 +21,7 @@ export const resetTool = defineTool({
     const { after, changes } = await workspace.edit(actor, 'tool', async (head) => {
       const edits = await editsToFirst(session, head);
       const since = await renamesSince(session.log, 0);
-      const restored = [...edits].flatMap(([path, content]) =>
-        content && !head.files.has(path) ? path : [],
-      );
+      const restored = [...edits].flatMap(([path, content]) => (content ? path : []));
       const renames = restored.map((path) => [pathAfter(path, since), path] as const);
       return { edits, renames: new Map(renames.filter(([now]) => edits.get(now) === null)) };
     });
