@@ -65,6 +65,18 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
     });
   });
 
+  test('an unseeded generator repeats, whatever ones a library makes in one run only', async () => {
+    const session = await server.host.program(py`
+      import os, random, tempfile
+      os.isatty(1) and tempfile.mktemp()
+      def pick(n, other):
+          return n != other
+      pick(random.Random().random(), random.Random().random())
+    `);
+    expect((await session.adi('step-into pick')).data.returned).toBe('True');
+    expect((await session.adi('open pick')).data).toMatchObject({ diverged: false });
+  });
+
   test('random numbers and set order repeat, and what does not is said', async () => {
     const seeded = await server.host.program(
       'import random\ndef pick(n, order):\n    return n\npick(random.random(), list({"a", "b", "c", "d", "e"}))\n',

@@ -2,11 +2,13 @@
 
 import os
 import random
+import sys
 import time
+from binascii import crc32
 from collections.abc import Callable
 from functools import partial, wraps
-from itertools import count
 from os import _exit
+from types import FrameType
 from typing import Any
 
 from .. import other_debuggers, outside_files, testing
@@ -60,11 +62,17 @@ class Run(testing.Observer):
     def seed(self) -> None:
         """Generators that the program makes without a seed get one too, as SymPy's do."""
         random.seed(self._seed)
-        plain_seed, next_seed = random.Random.seed, count(self._seed + 1).__next__
+        plain_seed = random.Random.seed
+        # Counted by module, since a library such as `tempfile` may make one in one run only.
+        counts: dict[str, int] = {}
 
         @wraps(plain_seed)
         def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
-            plain_seed(generator, next_seed() if a is None else a, version)
+            if a is None:
+                module = _module_that_asks(sys._getframe(1))
+                counts[module] = counts.get(module, 0) + 1
+                a = crc32(f"{module} {counts[module]}".encode()) << 32 | self._seed
+            plain_seed(generator, a, version)
 
         random.Random.seed = seed  # type: ignore[method-assign, assignment]
         os.register_at_fork(after_in_child=partial(setattr, random.Random, "seed", plain_seed))
@@ -148,3 +156,9 @@ class Run(testing.Observer):
 
     def _send_chunk(self, chunk: bytes) -> None:
         self.channel.report({"type": "chunk"}, chunk, wait=False)
+
+
+def _module_that_asks(frame: FrameType) -> str:
+    while frame.f_back and frame.f_globals.get("__name__") == "random":
+        frame = frame.f_back
+    return f"{frame.f_globals.get('__name__')}"
