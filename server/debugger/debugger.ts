@@ -23,6 +23,7 @@ const QUIT = /^(?:q|quit|exit|EOF)$/;
 const CONTINUE = /^c(?:ont(?:inue)?)?$/;
 const STDIN = /^stdin(?: (.*))?$/s;
 const STALE = 'The files have changed since this run started. "restart" runs the new code.';
+const PAUSE_PENDING = 'It cannot stop where it is now, and will at the next line of your code.';
 const IDLE = 'The program is not running. Any pdb command starts it.';
 
 type Said = Omit<ToolResult, 'data'>;
@@ -185,6 +186,8 @@ export class Debugger {
     this.program.driver = actor;
     if (process.state !== 'paused') await process.pause(COMMAND_MS);
     const { text } = this.outcome(actor, process);
+    if (process.state === 'running' || process.state === 'input')
+      return { ok: false, text: `${text}\n${PAUSE_PENDING}` };
     const { file, line } = dataOf(process.describe());
     return { ok: process.state === 'paused', text: text || `Paused at ${file}:${line}.` };
   }

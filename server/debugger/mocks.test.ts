@@ -155,23 +155,6 @@ describe.each(SANDBOXES)('a program that patches things, on %s', (_, flags) => {
     expect((await session.resume()).text).toContain('1 passed');
   });
 
-  test('Pause leaves alone a server that waits outside its own code and handles Ctrl-C', async () => {
-    const files = {
-      'main.py': py`
-        import atexit, signal, sys
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        def served():
-            return 1
-        atexit.register(served)
-        atexit.register(sys.stdin.readline)
-      `,
-    };
-    const session = await server.host.program(files);
-    expect((await session.resume()).data.state).toBe('input');
-    expect((await session.pdb('interrupt')).data.state).toBe('input');
-    expect((await session.resume('stdin go')).data).toMatchObject({ function: 'served' });
-  });
-
   test('its own trace function, or none, leaves the breakpoints on', async () => {
     const session = await server.host.program(py`
       import sys

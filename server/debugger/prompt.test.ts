@@ -246,6 +246,26 @@ describe.each(SANDBOXES)('the prompt, on %s', (_, flags) => {
     expect((await session.resume('stdin two')).text).toContain('one! two');
   });
 
+  test('Pause leaves alone a server that waits outside its own code and handles Ctrl-C', async () => {
+    const files = {
+      'main.py': py`
+        import atexit, signal, sys
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        def served():
+            return 1
+        atexit.register(served)
+        atexit.register(sys.stdin.readline)
+      `,
+    };
+    const session = await server.host.program(files);
+    expect((await session.resume()).data.state).toBe('input');
+    expect(await session.pdb('interrupt')).toMatchObject({
+      text: expect.stringContaining('will at the next line of your code'),
+      data: { state: 'input' },
+    });
+    expect((await session.resume('stdin go')).data).toMatchObject({ function: 'served' });
+  });
+
   test('runaway recursion stops at the recursive call, with its first caller in sight', async () => {
     const session = await server.host.program(py`
       def size(n):

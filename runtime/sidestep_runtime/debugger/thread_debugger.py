@@ -84,7 +84,7 @@ class ThreadDebugger(BreakingPdb):
         elif self.stopframe is _NO_FRAME:
             lines = self.breaks.get(self.canonic(filename))
             if not lines:
-                return None
+                return self.trace_dispatch if coordinator.pause_requested_at else None
             at_breakpoint = frame.f_lineno in lines or frame.f_code.co_firstlineno in lines
             if event != "line" or not at_breakpoint:
                 return self.trace_dispatch
