@@ -11,8 +11,10 @@ export function SandboxWarning({ server }: { server: ServerInfo }): ReactNode {
         tabIndex={0}
         className="flex h-7 shrink-0 items-center gap-1.5 rounded-md bg-warn/10 px-2 font-medium text-warn"
       >
-        <ShieldAlert size={15} aria-hidden /> No isolation
-        <span className="font-normal max-xl:sr-only">: code runs as the host</span>
+        <ShieldAlert size={15} aria-hidden />
+        <span>
+          No isolation<span className="font-normal max-xl:sr-only">: code runs as the host</span>
+        </span>
       </span>
     </Tip>
   );
