@@ -22,8 +22,8 @@ def _wrapper(hook: _Hook) -> _Hook:
 class Plugin:
     def __init__(self, is_wanted: Callable[[str], bool] | None) -> None:
         self._is_wanted = is_wanted
-        # By the id of a report, which has only the exception's text.
-        self._errors: dict[int, BaseException] = {}
+        # By test and phase. A report has only the exception's text, and a subtest's is a copy.
+        self._errors: dict[tuple[str, str], BaseException | None] = {}
         self._folder = self._root = os.getcwd()
 
     @_wrapper
@@ -66,12 +66,11 @@ class Plugin:
     @_wrapper
     def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
         report = (yield).get_result()
-        if call.excinfo:
-            self._errors[id(report)] = explain(call.excinfo.value)
+        self._errors[report.nodeid, report.when] = call.excinfo and explain(call.excinfo.value)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         """Only now is the outcome final: a plugin may have turned a failure into a rerun."""
-        test, error = self._id(report.nodeid), self._errors.pop(id(report), None)
+        test, error = self._id(report.nodeid), self._errors.pop((report.nodeid, report.when), None)
         if report.failed:
             relay.finish(self, test, "failed" if report.when == "call" else "error", error)
         elif report.skipped:
