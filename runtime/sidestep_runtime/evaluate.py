@@ -3,6 +3,7 @@
 from . import other_debuggers, testing
 from .channel import Channel
 from .frames import Message
+from .output_order import keep_order
 from .program import Program
 from .scope import Scope
 
@@ -28,6 +29,7 @@ class Reporter(testing.Observer):
 
 
 def main(channel: Channel, program: Program, request: Message) -> None:
+    keep_order()
     reporter = Reporter(channel, Scope(program.root, []))
     testing.observe(program, reporter)
     other_debuggers.redirect()  # Nobody is at this run's keyboard.

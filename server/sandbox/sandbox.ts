@@ -26,7 +26,7 @@ export interface SpawnRequest {
   /** Without one, stdin is empty and the output is a pipe. */
   terminal?: TerminalSize;
   channel?: boolean;
-  /** stderr gets a pipe of its own, at the cost of its exact order among the rest. */
+  /** stderr gets a pipe of its own, and what subprocesses write may then come out of order. */
   separatesErrors?: boolean;
   /** Goes on from this parked process, in place of running `argv`. */
   park?: number;

@@ -116,6 +116,21 @@ describe('eval', () => {
     });
   });
 
+  test('stdout and stderr keep their order, also in a program that redirects one', async () => {
+    const source = py`
+      import os, sys
+      for n in range(199):
+          print(n, file=sys.stderr if n % 3 else sys.stdout)
+      unread, errors = os.pipe()
+      os.dup2(errors, 2)
+      print("captured", file=sys.stderr)
+      print(199)
+    `;
+    const session = await server.host.program(source, { expectedOutput: '0' });
+    const { output } = (await session.act('eval')).data;
+    expect(output).toBe(Array.from({ length: 200 }, (_, n) => `${n}\n`).join(''));
+  });
+
   test('no run sees what an earlier one wrote', async () => {
     const files = {
       'main.py':
