@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { py, PYTHONS } from '../testing/environment';
 import { useServer } from '../testing/test-server';
@@ -204,9 +205,14 @@ describe.each(PYTHONS)('pdb on %s', (python) => {
     await continuing;
   });
 
-  test.each(['code', 'random', 'json', 'test', 'cmd', 'pdb'])(
+  test.for(['code', 'random', 'json', 'test', 'cmd', 'pdb'])(
     "the user's %s.py is the one that the program gets",
-    async (name) => {
+    async (name, { skip }) => {
+      const atStart = execFileSync(python, ['-c', 'import sys; print(*sys.modules, end="")']);
+      skip(
+        String(atStart).split(' ').includes(name),
+        'this Python imports it at start-up, so a plain run ignores the file too',
+      );
       const files = {
         [`${name}.py`]: 'MINE = 7\n',
         'main.py': `import ${name}\nvalue = ${name}.MINE\nprint(value)\n`,
