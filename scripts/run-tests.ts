@@ -8,6 +8,11 @@ import { readSettings } from '@/server/settings';
 import { obtainChromium } from './chromium';
 
 const dataDir = packagePath('.cache', 'test-data');
+const isFullRun = Boolean(process.env.SIDESTEP_TEST_ALL);
+
+// These two lists keep a plain run under ten minutes on two cores.
+const LONG_SUITES = ['server/adi/large-runs.test.ts', 'server/puzzles/puzzles.test.ts'];
+const QUICK_BROWSER_SUITES = ['e2e/main-job.spec.ts', 'e2e/everyday.spec.ts'];
 
 /** Undefined if the back end works, else why it does not. */
 async function obstacleTo(sandbox: BackendName): Promise<string | undefined> {
@@ -29,6 +34,23 @@ function passes(script: string, args: string[], env: NodeJS.ProcessEnv): boolean
   return spawnSync(process.execPath, [script, ...args], { stdio: 'inherit', env }).status === 0;
 }
 
+function skippedSuites(): string[] {
+  const skipped: string[] = [];
+  if (!isFullRun) {
+    skipped.push(
+      `SKIPPED ${LONG_SUITES.join(' and ')}. "npx vitest run FILE" runs one.`,
+      `SKIPPED the browser tests, except ${QUICK_BROWSER_SUITES.join(' and ')}. "npx playwright test" runs them all.`,
+      "SKIPPED repeating the debugger's tests on each back end. SIDESTEP_TEST_ALL=1 turns on this and the two above.",
+    );
+  }
+  if (!process.env.SIDESTEP_TEST_PROJECTS) {
+    skipped.push(
+      'SKIPPED the tests on real projects: SIDESTEP_TEST_PROJECTS is not set. ".ci/projects" fills a folder for it.',
+    );
+  }
+  return skipped;
+}
+
 async function runTests(): Promise<boolean> {
   const working: BackendName[] = [];
   const skipped: string[] = [];
@@ -37,16 +59,13 @@ async function runTests(): Promise<boolean> {
     if (obstacle) skipped.push(`SKIPPED the ${name} back end: ${obstacle}`);
     else working.push(name);
   }
-  const heavy = process.env.SIDESTEP_TEST_PROJECTS
-    ? []
-    : [
-        'SKIPPED the tests on real projects: SIDESTEP_TEST_PROJECTS is not set. ".ci/projects" fills a folder for it.',
-      ];
-  const report = [`Back ends tested: ${working.join(', ') || 'none'}.`, ...skipped, ...heavy].join(
-    '\n',
-  );
+  const report = [
+    `Back ends tested: ${working.join(', ') || 'none'}.`,
+    ...skipped,
+    ...skippedSuites(),
+  ].join('\n');
   if (!working.length) throw new Refusal(report);
-  if (skipped.length && process.env.SIDESTEP_TEST_ALL)
+  if (skipped.length && isFullRun)
     throw new Refusal(`${report}\nSIDESTEP_TEST_ALL is set, so none may be skipped.`);
   console.log(report);
 
@@ -55,9 +74,11 @@ async function runTests(): Promise<boolean> {
     SIDESTEP_TEST_BACKENDS: working.join(','),
     SIDESTEP_CHROMIUM: obtainChromium(),
   };
+  const exclusions = isFullRun ? [] : LONG_SUITES.map((file) => `--exclude=${file}`);
+  const browserSuites = isFullRun ? [] : QUICK_BROWSER_SUITES;
   const results = [
-    passes('node_modules/vitest/vitest.mjs', ['run'], env),
-    passes('node_modules/@playwright/test/cli.js', ['test'], env),
+    passes('node_modules/vitest/vitest.mjs', ['run', ...exclusions], env),
+    passes('node_modules/@playwright/test/cli.js', ['test', ...browserSuites], env),
   ];
   console.log(`\n${report}`);
   return results.every(Boolean);

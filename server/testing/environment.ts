@@ -8,13 +8,14 @@ export const BACKENDS = (process.env.SIDESTEP_TEST_BACKENDS ?? 'process').split(
 /** The runtime's behaviour is tested on each of these interpreters. */
 export const PYTHONS = (process.env.SIDESTEP_TEST_PYTHONS ?? 'python3').split(delimiter);
 
-/** Each interpreter, and each other back end: a name, and the server's flags. */
+const otherBackends = process.env.SIDESTEP_TEST_ALL
+  ? BACKENDS.filter((sandbox) => sandbox !== 'process')
+  : [];
+
+/** Each interpreter, and in a full run each other back end: a name, and the server's flags. */
 export const SANDBOXES: [string, object][] = [
   ...PYTHONS.map((python): [string, object] => [python, { python }]),
-  ...BACKENDS.filter((sandbox) => sandbox !== 'process').map((sandbox): [string, object] => [
-    sandbox,
-    { sandbox },
-  ]),
+  ...otherBackends.map((sandbox): [string, object] => [sandbox, { sandbox }]),
 ];
 
 export function temporaryFolder() {
