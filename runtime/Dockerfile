@@ -2,8 +2,8 @@
 ARG BASE=python:3.12-slim
 FROM ${BASE}
 
-RUN python3 -c "import numpy, pandas, pytest" 2>/dev/null \
-    || python3 -m pip install --no-cache-dir --root-user-action=ignore numpy pandas pytest
+RUN python3 -c "import matplotlib, numpy, pandas, pytest" 2>/dev/null \
+    || python3 -m pip install --no-cache-dir --root-user-action=ignore matplotlib numpy pandas pytest
 
 # The official images ship no bytecode and the root is read-only, so every run would compile the
 # standard library again. Some of its test data is invalid on purpose, hence the "|| true".

@@ -2,12 +2,15 @@
 
 from . import other_debuggers, testing
 from .channel import Channel
+from .figures import windows
 from .frames import Message
 from .offline import refuse_network
 from .output_order import keep_order
 from .program import Program
 from .scope import Scope
+from .testing.observer import relay
 from .testing.order import put_first
+from .web.listening import on_listen, on_reloader
 
 
 class Reporter(testing.Observer):
@@ -38,6 +41,15 @@ def main(channel: Channel, program: Program, request: Message) -> None:
     offline = request.get("offline")
     if offline:
         refuse_network(lambda: channel.report({"type": "network"}), offline["refusesPrograms"])
+    windows.channel = channel
+
+    def report_server(*_: object) -> None:
+        if not relay.is_in_test:
+            channel.report({"type": "listening"})
+
+    if not program.is_test_runner:
+        on_listen(report_server)
+        on_reloader(report_server)
     other_debuggers.redirect()  # Nobody is at this run's keyboard.
     channel.report_last_line()
     program.run(on_start=lambda: None, on_crash=reporter.crashed)

@@ -65,6 +65,12 @@ class Program:
                 if self.module == "doctest":
                     self._run_doctest()
                 runpy._run_module_as_main(self.module)  # type: ignore[attr-defined]
+            elif self._script.endswith(".ipynb"):
+                from . import notebook  # Here, because it is slow to import.
+
+                code = notebook.compile_notebook(str(main.__file__), self._script, main)
+                on_start()
+                notebook.run_notebook(code, main)
             else:
                 code = self._compile(main)
                 on_start()

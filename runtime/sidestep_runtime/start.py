@@ -34,6 +34,7 @@ def start_program(mode: str, preloaded: set[str]) -> None:
         load(f"{__package__}.tox").run_until_tests(channel, request, preloaded)
     program = Program(request["program"], preloaded)
     BytecodeCache(program.root, request["bytecode"]).install()
+    load(f"{__package__}.figures").windows.install(program.root)
     if "invitation" in request:
         invitation.set({**request["invitation"], "root": program.root})
     module.main(channel, program, request)
@@ -46,6 +47,7 @@ def start_subprocess(preloaded: set[str]) -> None:
     if details and request:
         module = _load_mode(details["mode"])
         BytecodeCache(details["root"], details["bytecode"]).install()
+        load(f"{__package__}.figures").windows.install(details["root"])
         # Python has yet to put the script's folder on its path.
         script = os.path.abspath(arguments()[0])
         forget_shadowed_modules(preloaded, os.path.dirname(script))

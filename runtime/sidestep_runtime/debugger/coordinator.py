@@ -37,6 +37,7 @@ class Coordinator:
         self.prompt_lock = prompt_lock
         self.numbering = Numbering(scope)
         self.pause_requested_at = 0.0
+        self.stop_count = 0
         self.is_subprocess = False
         # False while a recorded run is replayed up to the line where pdb is to open.
         self.has_started = False
@@ -101,6 +102,7 @@ class Coordinator:
     def stopped(self) -> None:
         """Names the process or thread if the last stop was in another. Needs the prompt lock."""
         prompt_lock, self.pause_requested_at = self.prompt_lock, 0
+        self.stop_count += 1
         if prompt_lock.last_process != os.getpid():
             name = f"process {process_name()}" if self.is_subprocess else "main process"
             self.current().message(f"[{name}]")

@@ -8,22 +8,18 @@ from ..frames import Message
 from ..recorder.functions import parameters_of
 from ..scope import Scope
 from ..snapshot import Snapshotter
-from ..snapshot.classes import is_dunder
 from ..snapshot.reprs import Reprs
 from ..versions import pairwise
 from ..versions.code import in_source_order
+from ..views.names import shown_variables
 from .evaluation import mangled, run
 from .folding import shown_frames
 from .numbering import Numbering
 
-MAX_VARIABLES = 60
 MAX_REPRS_IN_A_VALUE = 30
 MAX_REPRS = 150
 
 _reprs = Reprs()
-
-_DEFINITIONS = (type, types.FunctionType, types.ModuleType, types.BuiltinFunctionType)
-_PDB_NAMES = ("__return__", "__exception__")
 
 
 def inspect_stop(
@@ -48,12 +44,7 @@ def inspect_stop(
         return {"name": name, "value": base64.b64encode(snapshot).decode(), "reprs": texts}
 
     def listed(namespace: dict[str, Any], is_module: bool) -> list[Message]:
-        names = [
-            (name, value)
-            for name, value in list(namespace.items())
-            if _is_worth_showing(name, value, is_module)
-        ]
-        return [take(name, value) for name, value in names[:MAX_VARIABLES]]
+        return [take(name, value) for name, value in shown_variables(namespace, is_module)]
 
     def watched(expression: str) -> Message:
         try:
@@ -88,11 +79,3 @@ def inspect_stop(
         if text:
             texts[number] = text
     return stop
-
-
-def _is_worth_showing(name: object, value: object, is_module: bool) -> bool:
-    if type(name) is not str or not name.isidentifier():
-        return False
-    if name.startswith(("__pdb_", "_pdbcmd")) or (is_dunder(name) and name not in _PDB_NAMES):
-        return False
-    return not (is_module and issubclass(type(value), _DEFINITIONS))

@@ -8,12 +8,14 @@ from typing import Any
 
 from .. import testing
 from ..channel import Channel
+from ..figures import windows
 from ..frames import Message
 from ..isolation import of_program
 from ..program import Program
 from ..scope import Scope
 from ..subprocesses import invitation
 from ..versions.process import on_fork
+from ..web.listening import on_listen
 from .coordinator import Coordinator
 from .prompt import Prompt
 from .prompt_lock import PromptLock
@@ -80,6 +82,9 @@ def _install(channel: Channel, coordinator: Coordinator, request: Message) -> Pr
     InputReporter(channel, terminal, lambda: is_replay and coordinator.has_started).install()
     prompt = Prompt(channel, coordinator)
     prompt.open(request)
+    windows.channel = channel
+    windows.is_at_prompt = lambda: coordinator.at_prompt() is not None
+    on_listen(lambda host, port: channel.report({"type": "listening", "host": host, "port": port}))
 
     def after_fork() -> None:
         is_free = coordinator.has_started and coordinator.at_prompt() is None

@@ -8,7 +8,9 @@ from io import TextIOWrapper
 from ..channel import Channel
 from ..frames import Message
 from ..isolation import BUILTINS
+from ..testing import describe_error
 from ..versions.process import new_queue
+from ..views import Viewer
 from . import terminal_input
 from .coordinator import Coordinator
 from .inspection import inspect_stop
@@ -19,6 +21,8 @@ class Prompt:
     def __init__(self, channel: Channel, coordinator: Coordinator) -> None:
         self._channel = channel
         self._coordinator = coordinator
+        self._viewer = Viewer()
+        self._stop_number = 0
         BUILTINS["input"] = self._read_command
 
     def open(self, request: Message) -> None:
@@ -80,7 +84,22 @@ class Prompt:
             return {"word": word, "matches": matches}
         if request["type"] == "unread":
             return {"keys": terminal_input.take_unread(self._coordinator.terminal.fileno())}
+        if request["type"] == "look":
+            try:
+                return self._viewer.answer(debugger.stack[debugger.curindex][0], request["asked"])
+            except Exception as error:  # It would otherwise be raised in the program.
+                return {"refusal": f"That cannot be read. {describe_error(error)}"}
         return {"stop": self._inspect(debugger)}
+
+    def _objects(self, debugger: ThreadDebugger) -> Message:
+        if self._stop_number != self._coordinator.stop_count:
+            self._stop_number = self._coordinator.stop_count
+            self._viewer.next_stop()
+        stack = [frame for frame, _ in debugger.stack[: debugger.curindex + 1]]
+        try:
+            return {"objects": self._viewer.objects(stack, keeps_tables=True)}
+        except (RuntimeError, MemoryError):  # Another thread changed one, or the stack ran out.
+            return {}
 
     def _inspect(self, debugger: ThreadDebugger) -> Message:
         debugger.evaluating = True  # A watch may never end, and must give way to Ctrl-C.
@@ -94,4 +113,5 @@ class Prompt:
             )
         finally:
             debugger.evaluating = False
+        stop.update(self._objects(debugger))
         return {"reason": debugger.reason, "isSubprocess": self._coordinator.is_subprocess, **stop}

@@ -18,7 +18,15 @@ from .run import Run
 from .subprocess_run import SubprocessRun
 from .whole_run import WholeRun
 
+
+def _look(run: Run) -> Recorder:
+    from .looks import Look  # Here, because other runs need none of what it imports.
+
+    return Look(run)
+
+
 _PROBES: dict[str, Any] = {
+    "look": _look,
     "lines": probes.Lines,
     "heads": probes.CallSummaries,
     "condition": probes.Condition,
@@ -37,6 +45,10 @@ def prepare(channel: Channel, scope: Scope, request: Message) -> CallsRun | Whol
     run = WholeRun(channel, scope, request)
     if "next" in request:
         run.successor = CallsRun(channel, scope, request["next"])
+    if "requests" in request:
+        from ..web.playback import play_back  # Here, because it is slow to import.
+
+        play_back(request["requests"], request["extent"]["test"], run.is_idle)
     return run
 
 

@@ -53,6 +53,10 @@ class WholeRun(Run):
         self.successor = None
         super().finished(test, outcome, error)
 
+    def is_idle(self) -> bool:
+        """Whether every recorded call has ended."""
+        return not self._listener.calls
+
     def end(self) -> None:
         if self._stop_hooks:
             self._listener.run_over()

@@ -45,14 +45,14 @@ def _array(name: str, value: Any) -> Shape:
 
 def _cells(array: Any) -> Any:
     if array.size <= MAX_WHOLE_CELLS:
-        return _as_lists(array)
+        return as_lists(array)
     cells = _corners(array)
     if array.nbytes <= MAX_DIGEST_BYTES and not array.dtype.hasobject:
         cells.append(Shape("digest", zlib.crc32(array.tobytes()), None))
     return cells
 
 
-def _as_lists(array: Any) -> Any:
+def as_lists(array: Any) -> Any:
     # tolist would turn a date into an integer, and 0.1 of a float32 into 0.10000000149.
     if array.dtype.kind in "mM":
         return array.astype(str).tolist()
@@ -63,7 +63,7 @@ def _as_lists(array: Any) -> Any:
 
 def _corners(array: Any) -> list[Any]:
     def rows(part: Any) -> list[Any]:
-        return list(_as_lists(part)) if part.ndim == 1 else [_corners(row) for row in part]
+        return list(as_lists(part)) if part.ndim == 1 else [_corners(row) for row in part]
 
     left_out = len(array) - 2 * EDGE_CELLS
     if left_out <= 0:
@@ -87,15 +87,15 @@ def _index(index: Any) -> Any:
     return _column(index._values)
 
 
-def _column_of_old_frame(frame: Any, at: int) -> Any:
-    return frame._data.iget(at).internal_values()
+def column_of(frame: Any, at: int) -> Any:
+    """The public ways to a column fill a cache, which changes how later assignments behave."""
+    read = getattr(type(frame), "_get_column_array", None)
+    return read(frame, at) if read else frame._data.iget(at).internal_values()
 
 
 def _frame(name: str, frame: Any) -> Shape:
-    # The public ways to a column fill a cache, which changes how later assignments behave.
     labels = list(frame.columns[:MAX_COLUMNS])
-    column_at = getattr(type(frame), "_get_column_array", _column_of_old_frame)
-    columns: list[Any] = [(label, _column(column_at(frame, at))) for at, label in enumerate(labels)]
+    columns: list[Any] = [(label, _column(column_of(frame, at))) for at, label in enumerate(labels)]
     if len(frame.columns) > MAX_COLUMNS:
         columns.append(Shape("more", len(frame.columns) - MAX_COLUMNS, None))
     arguments: list[Any] = [Shape("pairs", "", columns)]

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Tuple
 
 from ..environments.baseline import Baseline
@@ -70,6 +71,7 @@ class Folder:
         self._shells: dict[str, list[bytes]] | None = {}
         self._watcher: Watcher | None = None
         self._written: set[str] = set()
+        self._is_all_touched = False
         self._baseline: Baseline | None = None
         # What came from the baseline, and the server has not changed.
         self._pristine: set[str] = set()
@@ -153,6 +155,18 @@ class Folder:
             },
         }
 
+    def written(self, skipped: list[str], limit: int) -> list[Message]:
+        """The files that a run has made or changed. The next `clean` still finds them."""
+        touched = self._touched()
+        self._is_all_touched = touched is None
+        self._written |= touched or set()
+        changed = (
+            {"path": name, "size": status.st_size}
+            for name, status in self._walk(self._starting_points(touched), set(skipped))
+            if stat.S_ISREG(status.st_mode) and self._known.get(name) != _signature(status)
+        )
+        return list(islice(changed, limit))
+
     def clean(self) -> list[str]:
         """Removes all that the server did not write as it is. Returns what it must write again."""
         touched = self._touched()
@@ -180,8 +194,9 @@ class Folder:
     def _touched(self) -> set[str] | None:
         """The names that may have changed, with all below them. None stands for all."""
         written, self._written = self._written, set()
+        is_all, self._is_all_touched = self._is_all_touched, False
         if self._watcher:
-            names, watched = self._watcher.touched(), self._watcher.watched
+            names, watched = None if is_all else self._watcher.touched(), self._watcher.watched
             if names is not None:
                 # The server may write into a tool's folder, which no scan has entered.
                 above = {parent for name in written for parent in parents_of(name)}

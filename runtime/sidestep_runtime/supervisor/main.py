@@ -15,6 +15,7 @@ from ..versions import VERSION, wake_on_signals
 from . import environment, subprocess_socket
 from .child import Child
 from .folders import Folder, remove
+from .library import find_source
 from .loop import Loop
 from .parks import Parks
 from .pipes import READ_BYTES, read_available
@@ -134,6 +135,11 @@ class Supervisor:
                     "line": code_lines.stopping_line(body.decode(), message["line"]),
                     "error": code_lines.condition_error(message["condition"] or "True"),
                 }
+            elif kind == "find-library":
+                own = [self._base, self._folders["work"].root, self._folders["copy"].root]
+                reply["result"] = find_source(message["path"], own)
+            elif kind == "written":
+                reply["result"] = folder.written(message["skipped"], message["limit"])
             elif kind == "read":
                 contents = folder.read(
                     message["path"], message["maxBytes"], message.get("offset", 0)

@@ -1,0 +1,1 @@
+"""Programs that serve HTTP: noticing their port, and sending them requests."""
