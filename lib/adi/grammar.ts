@@ -22,7 +22,7 @@ export type AdiCommand =
   | { name: 'why'; frame: string; variable: string }
   | { name: 'find'; text: string; frame?: string }
   | { name: 'history'; frame: string; variable: string; at?: number; from?: number }
-  | { name: 'record'; what?: string; all?: true; lines?: true }
+  | { name: 'record'; what?: string; all?: true; lines?: true; request?: number }
   | { name: 'open'; frame: string; at?: LineVisit }
   | { name: 'help' }
   | { name: BareCommand };
@@ -39,7 +39,7 @@ const MAX_DEPTH = 50;
 const bare = (name: BareCommand) => (rest: string) => (rest ? undefined : { name });
 
 // A frame has spaces only if its file's name does.
-const FRAME = String.raw`([^\s:#]*[:#]\S*|[^:#"'=]*?\.py:\S+|\S+)`;
+const FRAME = String.raw`([^\s:#]*[:#]\S*|[^:#"'=]*?\.(?:py|ipynb):\S+|\S+)`;
 const LINE = String.raw`(\d{1,9})(?:#(-?\d{1,9}))?`;
 
 function match(pattern: string, text: string): (string | undefined)[] {
@@ -151,10 +151,13 @@ export const ADI_COMMANDS: Record<AdiCommand['name'], Syntax> = {
     parse: bare('suspects'),
   },
   record: {
-    usage: 'record [--all] [--lines] [COMMAND]',
-    does: 'Records a fresh run: of one test if named, or of a command such as python repro.py. A large run narrows to its first failing test; --all keeps its imports and other tests, and --lines takes all lines from one run.',
-    parse(rest) {
-      const [flags = '', what] = match(String.raw`((?:--(?:all|lines)(?:\s+|$))*)(.*)`, rest);
+    usage: 'record [--all] [--lines] [--request STEP] [COMMAND]',
+    does: 'Records a fresh run: of one test if named, or of a command such as python repro.py. A large run narrows to its first failing test; --all keeps its imports and other tests, and --lines takes all lines from one run. --request records only what a server does for the request that was answered at that step.',
+    parse(text) {
+      const [step, afterStep] = match(String.raw`--request[= ]\s*(\d{1,9})(?:\s+(.*))?`, text);
+      if (step) return { name: 'record', what: afterStep, request: Number(step) };
+      if (text.startsWith('--request')) return undefined;
+      const [flags = '', what] = match(String.raw`((?:--(?:all|lines)(?:\s+|$))*)(.*)`, text);
       const [all, lines] = ['--all', '--lines'].map((flag) => flags.includes(flag) || undefined);
       return { name: 'record', what: what || undefined, all, lines };
     },
@@ -236,6 +239,7 @@ function hasOption(text: string): boolean {
 
 /** The command that makes a recording like this one again. */
 export function recordCommand({ run, options }: { run: string; options?: RecordOptions }): string {
+  if (options?.request) return `record --request ${options.request} ${run}`;
   return ['record', options?.all && '--all', options?.lines && '--lines', run]
     .filter(Boolean)
     .join(' ');

@@ -17,6 +17,7 @@ export function describePlainDifference(
   recording: RecordingSummary,
   evaluation?: Evaluation,
 ): string | undefined {
+  if (recording.options?.request) return undefined;
   const isComparable =
     evaluation?.revision === recording.revision && evaluation.run === recording.run;
   const plain = isComparable ? outcomeOf(evaluation) : recording.plain;

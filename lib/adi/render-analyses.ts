@@ -150,7 +150,19 @@ export function describeSuspects({ suspects, failing, passing, isPartial }: Susp
   if (failing === 0) return 'No test failed in this run, so no line is suspect.';
   if (!suspects.length) return 'The failing tests ran no recorded line outside the test files.';
   const caveat = passing === 0 ? ' No test passed, so there is little to tell lines apart.' : '';
-  return `Ranked by ${plural(failing, 'failing test')} and ${passing} passing; 1 means that only failing tests ran the line, and all of them did.${caveat}${isPartial ? cut : ''}`;
+  const ties = tiesIn(suspects).some(({ length }) => length > 1)
+    ? ' The tests cannot tell lines with one score apart, so their order means nothing.'
+    : '';
+  const shared = suspects.some(({ passed }) => passed > 0)
+    ? ' A line that passing tests ran too can still be the bug, if it is wrong for some values only.'
+    : '';
+  return `Ranked by ${plural(failing, 'failing test')} and ${passing} passing; 1 means that only failing tests ran the line, and all of them did.${caveat}${ties}${shared}${isPartial ? cut : ''}`;
+}
+
+/** The suspects, in groups that have one score. */
+export function tiesIn(suspects: Suspects['suspects']): Suspects['suspects'][] {
+  const scores = [...new Set(suspects.map(({ score }) => score))];
+  return scores.map((each) => suspects.filter(({ score }) => score === each));
 }
 
 export function renderSuspects(ranking: Suspects): string {

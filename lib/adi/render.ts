@@ -24,7 +24,10 @@ export function describeSize({ frames, steps, callsFirst }: RecordingSummary): s
 export function describeExtent({
   narrowed,
   test,
-}: Pick<RecordingSummary, 'narrowed' | 'test'>): string | undefined {
+  options,
+}: Pick<RecordingSummary, 'narrowed' | 'test' | 'options'>): string | undefined {
+  if (options?.request)
+    return `It holds only ${test}, in a new run that was first sent the same requests as pdb's.`;
   if (!narrowed) return undefined;
   const part =
     narrowed === 'test'

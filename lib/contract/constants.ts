@@ -20,6 +20,11 @@ export const MAX_MESSAGE_CHARS = 20_000;
 export const MAX_KEYS_CHARS = 64 * 1024;
 export const MAX_TERMINAL_SIZE = { cols: 400, rows: 200 };
 
+/** One second run pictures this many steps of a frame, so that stepping through them needs no other. */
+export const LOOK_STEPS = 64;
+/** How much of a table is read at a time. */
+export const TABLE_TILE = { rows: 200, columns: 50 };
+
 export const CALLS_PER_PAGE = 50;
 /** The call tree expands the failing path this far, and so not all of a runaway recursion. */
 export const OPENED_LEVELS = 12;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, exitCode, flag, id, text, texts } from './fields';
+import { objectGraph } from './objects';
 
 /** A value laid out for a pane in which it can be expanded. */
 export const valueTree = z
@@ -64,6 +65,8 @@ const stop = z.object({
   locals: z.array(valueTree),
   globals: z.array(valueTree),
   watches: z.array(valueTree),
+  /** Up to the selected frame. Stops stored before 0.4.0 have none. */
+  objects: objectGraph.optional(),
 });
 export type Stop = z.infer<typeof stop>;
 

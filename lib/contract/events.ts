@@ -3,11 +3,13 @@ import { actor } from './actor';
 import { message, reply, toolCall, usage } from './conversation';
 import { breakpoint, debuggerState } from './debugger';
 import { count, flag, id, text, texts } from './fields';
+import { runOutput } from './outputs';
 import { pin } from './pin';
 import { adiPosition, recordingSummary } from './recording';
 import { agentBreakpoint, joinMethod, pause, point, runEnding, runSetup } from './runs';
 import { setup } from './setup';
 import { evaluation, solveStatus, verdict } from './test-results';
+import { exchange } from './web';
 
 export const fileChange = z.object({
   path: text,
@@ -83,6 +85,8 @@ export const sessionEvent = z
     event('breakpoints', { breakpoints: z.array(breakpoint) }),
     event('watches', { watches: texts }),
     event('recorded', { recording: recordingSummary }),
+    event('output', runOutput.shape),
+    event('response', exchange.shape),
 
     event('run-started', {
       run: id,

@@ -19,8 +19,17 @@ export const view = z.object({
   line: count.optional(),
   sidePane: z.enum(['agent', 'trace', 'tests', 'chat']),
   terminal: z.enum(TERMINALS),
+  /** What shows in the terminal's place. A table is of an expression. */
+  picture: z
+    .object({
+      view: z.enum(['objects', 'table', 'output', 'request']),
+      expression: name.optional(),
+    })
+    .optional(),
   trace: z.object({
     mode: z.enum(['calls', 'frame', 'find', 'suspects', 'threads']),
+    /** The calls show as bars, within this frame. The empty id is the whole run. */
+    timeline: name.optional(),
     recording: name.regex(/^\w+$/).optional(),
     at: framePlace.optional(),
     /** The step of the `find` or `history` that is being followed. */

@@ -46,6 +46,9 @@ export interface Live {
   inClass?: { code: string; student: string };
   /** The whole class is watching it. */
   isPresented?: boolean;
+  /** The ports that the program under pdb listens on, and the requests that it has yet to answer. */
+  ports?: number[];
+  requests?: string[];
   unsaved: string[];
   keyboards: Record<TerminalName, Keyboard>;
 }
@@ -53,6 +56,8 @@ export interface Live {
 export const serverInfo = z.object({
   version: text,
   sandbox: text,
+  /** The sites whose pages may show a view link in a frame. */
+  embedOrigins: z.array(text).optional(),
 });
 export type ServerInfo = z.infer<typeof serverInfo>;
 

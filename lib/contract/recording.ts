@@ -11,6 +11,8 @@ const recordOptions = z.object({
   test: text.optional(),
   /** What was typed under pdb, in place of the session's input. */
   input: text.optional(),
+  /** The step of an answer. Only what the program does for that request is recorded. */
+  request: count.optional(),
 });
 export type RecordOptions = z.infer<typeof recordOptions>;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, exitCode, flag, id, text, texts } from './fields';
+import { figure } from './outputs';
 
 export const OUTCOMES = ['passed', 'failed', 'error', 'skipped'] as const;
 
@@ -26,6 +27,10 @@ export const evaluation = z
     run: text,
     /** What it ran with. Results stored by 0.1.0 lack it. */
     given: z.object({ input: text, expectedOutput: text }).partial().optional(),
+    /** What the run showed, with `plt.show()` or at the end of a notebook's cell. */
+    figures: z.array(figure).optional(),
+    /** It was stopped while it listened on a port. */
+    isServer: flag,
     /** One test was asked for, so this says nothing of the others. */
     partial: z.boolean(),
     /** It passed, and the session has a check that has the last word. */

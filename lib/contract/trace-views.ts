@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { valueTree } from './debugger';
-import { count, text, texts } from './fields';
+import { count, flag, text, texts } from './fields';
 import { call, traceStep, treeCall } from './trace';
 
 /** `inside` is the first page of its own calls, if it is shown expanded. */
@@ -21,10 +21,38 @@ const loopPosition = z.object({
   line: count,
   turn: count,
   turns: count,
+  /** The step with which this run of the loop began. */
+  start: count,
   /** The iterations that take an unusual path through the loop's body. */
   odd: z.array(count),
 });
 export type LoopPosition = z.infer<typeof loopPosition>;
+
+/** A number, at the end of each turn of a loop. A long loop keeps its highs and lows. */
+const series = z.object({
+  name: text,
+  points: z.array(z.object({ turn: count, step: count, value: z.number(), text })),
+});
+export type Series = z.infer<typeof series>;
+
+export const loopCharts = z.object({ line: count, turns: count, series: z.array(series) });
+export type LoopCharts = z.infer<typeof loopCharts>;
+
+/** One call, or without a `frame`, `count` small ones. `start` and `size` are numbers of calls. */
+const callBar = z
+  .object({ frame: text, label: text, name: text, call: text, failing: flag })
+  .partial()
+  .extend({ depth: count, start: z.number(), size: count, count });
+export type CallBar = z.infer<typeof callBar>;
+
+export const callTimeline = z.object({
+  bars: z.array(callBar),
+  total: count,
+  /** Deeper calls are left out. */
+  isCut: z.boolean(),
+  caller: text.optional(),
+});
+export type CallTimeline = z.infer<typeof callTimeline>;
 
 const caller = call.pick({ frame: true, args: true, unread: true });
 export type Caller = z.infer<typeof caller>;

@@ -1,5 +1,6 @@
 import type { FileEntry } from '../contract/api';
 import type { Setup } from '../contract/setup';
+import { isPython } from '../notebooks';
 import { isTestFile } from '../running/infer-run';
 import { baseName } from './paths';
 
@@ -15,7 +16,7 @@ export function firstFile(
   { run, task = '' }: Pick<Setup, 'run' | 'task'>,
 ): string | undefined {
   const paths = files.map(({ path }) => path);
-  const sources = files.flatMap(({ path, size }) => (path.endsWith('.py') && size ? path : []));
+  const sources = files.flatMap(({ path, size }) => (isPython(path) && size ? path : []));
   const code = sources.filter((path) => !isTestFile(path) && path !== 'setup.py');
   const words = run.split(/\s+/).map((word) => word.replace(/^['"]?(\.\/)?|(::.*|['"])$/g, ''));
   const script = code.find((path) => words.includes(path));

@@ -28,7 +28,15 @@ export const TOOL_FOLDERS = [
   'venv',
   'node_modules',
 ];
-const SKIPPED_FOLDERS = [...TOOL_FOLDERS, '__MACOSX', '.hg', '.svn', '.tox', '.nox'];
+const SKIPPED_FOLDERS = [
+  ...TOOL_FOLDERS,
+  '__MACOSX',
+  '.hg',
+  '.svn',
+  '.tox',
+  '.nox',
+  '.ipynb_checkpoints',
+];
 const SKIPPED_FILE = /^(\.DS_Store|Thumbs\.db|\._.*|\.env(\..*)?|\.envrc|\.git)$/;
 const MARKS_AN_ENVIRONMENT = /^(.+)\/(pyvenv\.cfg|conda-meta\/history)$/;
 

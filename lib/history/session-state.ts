@@ -156,6 +156,8 @@ function effectOf(event: SessionEvent, state: SessionState): Partial<SessionStat
       return { check: { solved, revision, ignored, explanation } };
     }
     case 'edited':
+    case 'output':
+    case 'response':
     case 'snapshot':
     case 'run-note':
     case 'message':

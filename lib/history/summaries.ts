@@ -3,9 +3,11 @@ import { POINT_NAMES } from '../agent/pauses';
 import { OWN_AGENT_ID } from '../agent/runs';
 import { describePin } from '../chat';
 import type { EventOf, SessionEvent } from '../contract/events';
+import type { RunOutput } from '../contract/outputs';
 import type { JoinMethod, Point } from '../contract/runs';
 import { positionOf } from '../debugger';
 import { firstLine, plural, shorten } from '../text';
+import { describeAnswer, describeRequest } from '../web';
 import { DOUBTFUL_PASSES } from './solved';
 
 const MAX_CHARS = 200;
@@ -46,6 +48,16 @@ export function describeChanges(event: EventOf<'files' | 'snapshot'>): string {
   return event.cause === 'shell' ? `${what} in the shell` : what;
 }
 
+export function describeOutput({ figures, files, leftOut }: RunOutput): string {
+  const [only, ...others] = [...files.map(({ path }) => path), ...leftOut];
+  const parts = [
+    figures.length > 0 &&
+      `showed ${figures.length > 1 ? plural(figures.length, 'figure') : 'a figure'}`,
+    only && `wrote ${others.length ? plural(others.length + 1, 'file') : only}`,
+  ];
+  return `the program ${parts.filter(Boolean).join(' and ')}`;
+}
+
 /** The user text that ends an outside agent's prompt. For our own agent, other events show it. */
 export function newUserTextOf({ actor, messages }: EventOf<'prompt'>): string | undefined {
   const last = messages.at(-1);
@@ -67,6 +79,10 @@ export function summarize(event: SessionEvent): string | undefined {
       if (position) return `stopped at ${position.file}:${position.line}`;
       return event.debugger.state === 'input' ? 'the program waits for input' : 'the program ended';
     }
+    case 'output':
+      return describeOutput(event);
+    case 'response':
+      return `${describeRequest(event.request)}: ${describeAnswer(event)}`;
     case 'run-started':
       return event.continues ? 'let the agent go on' : 'started the agent';
     case 'joined':

@@ -16,6 +16,8 @@ export function lacksNetwork(evaluation: Evaluation): boolean {
 
 /** Advice for a run that failed for lack of input or of the network, and not because of a bug. */
 export function diagnose(evaluation: Evaluation): string | undefined {
+  if (evaluation.isServer)
+    return 'The program is a server, so it does not end by itself. Send it a request ("request"), which runs it under pdb.';
   if (needsInput(evaluation) && !evaluation.given?.input)
     return 'The program asks for input, and only pdb has a keyboard. Give its answers, one per line, as the "input" in the session\'s settings ("configure").';
   return lacksNetwork(evaluation)

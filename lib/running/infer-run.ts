@@ -1,6 +1,7 @@
 import { join } from 'shlex';
 import { importsOf, modulesIn, topImportsOf } from '../files/imports';
 import { baseName, parentsOf } from '../files/paths';
+import { isNotebook } from '../notebooks';
 import { Refusal } from '../refusal';
 import { findsOwnTests, pytestConfigs, type PytestConfig } from './pytest-config';
 
@@ -23,7 +24,7 @@ export function isTestFile(path: string): boolean {
 
 /**
  * Picks a run command from the Python sources and pytest's configuration files, by path: their
- * tests, else their main script.
+ * tests, else their main script, else a notebook, whose text is not needed.
  */
 export function inferRun(texts: Sources, hasPytest: boolean): string {
   const paths = [...texts.keys()]
@@ -44,7 +45,7 @@ export function inferRun(texts: Sources, hasPytest: boolean): string {
     django ??
     (hasPytest ? pytestCommand(sources, tests, config) : undefined) ??
     unittestCommand(sources, tests) ??
-    scriptCommand(sources);
+    scriptCommand(sources, [...texts.keys()].filter(isNotebook));
   const roots = importRoots(sources, django ? undefined : config);
   return (
     (roots.length ? `PYTHONPATH=${join([roots.join(':')])} ` : '') + join(['python', ...command])
@@ -151,7 +152,7 @@ function unittestCommand(sources: Sources, tests: string[]): string[] | undefine
   return cases.length ? ['-m', 'unittest', ...cases] : undefined;
 }
 
-function scriptCommand(sources: Sources): string[] {
+function scriptCommand(sources: Sources, notebooks: string[]): string[] {
   const paths = [...sources.keys()];
   const matches = (pattern: RegExp) => (path: string) => pattern.test(sources.get(path) ?? '');
   const imported = (path: string): boolean => {
@@ -165,6 +166,9 @@ function scriptCommand(sources: Sources): string[] {
     paths.find(
       (path) => depthOf(path) === depthOf(paths[0] ?? '') && MAIN_NAMES.includes(baseName(path)),
     ) ??
+    notebooks
+      .filter((path) => !path.includes('.ipynb_checkpoints/'))
+      .sort((a, b) => depthOf(a) - depthOf(b) || a.localeCompare(b))[0] ??
     candidates.slice(0, 50).find((path) => !imported(path)) ??
     candidates[0] ??
     paths[0];

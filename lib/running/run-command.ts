@@ -1,4 +1,5 @@
 import { join, split } from 'shlex';
+import { isPython } from '../notebooks';
 import { Refusal } from '../refusal';
 import { dropLauncher, LAUNCHER } from './launchers';
 
@@ -45,7 +46,7 @@ export function parseRunCommand(command: string): RunCommand {
   const program = words.shift() ?? '';
   const common = { env, flags: [], args: words, stdin };
   if (/^(.*bin\/)?py\.?test$/.test(program)) return { ...common, target: { module: 'pytest' } };
-  if (program.endsWith('.py') || SYMPY_RUNNER.test(program))
+  if (isPython(program) || SYMPY_RUNNER.test(program))
     return { ...common, target: { script: program } };
   if (!/^(.*\/)?(python[\d.]*|py)$/.test(program)) {
     if (EXECUTABLE.test(program) && !NOT_PYTHON.test(program))
@@ -90,7 +91,7 @@ export function looksLikeRunCommand(text: string, sessionRun: string): boolean {
   const [first = '', second = ''] = rest.split(/\s+/);
   const { target } = parseRunCommand(sessionRun);
   return (
-    /^(python[\d.]*|pytest|tox|flask|\S+\.py|(\S*\/)?bin\/[\w.-]+)$/.test(first) ||
+    /^(python[\d.]*|pytest|tox|flask|\S+\.(py|ipynb)|(\S*\/)?bin\/[\w.-]+)$/.test(first) ||
     ('executable' in target && target.executable === first) ||
     (LAUNCHER.test(first) && second === 'run') ||
     (EXECUTABLE.test(first) && second.startsWith('-'))

@@ -27,6 +27,18 @@ export function nameOfTest(id: string): string {
   return id.includes('::') ? id.slice(id.indexOf('::') + 2) : id.replace(/^(?:\w+\.)+(?=\w+$)/, '');
 }
 
+/** The folders, file and class that a test is in, and then its own name. */
+export function namesAboveTest(id: string): string[] {
+  const [, plain = id, parameters = ''] = /^([^[]*)(\[.*)?$/s.exec(id) ?? [];
+  const [file = '', ...inner] = plain.split('::');
+  const names = inner.length
+    ? [...file.split('/'), ...inner]
+    : /^[\w.]+$/.test(plain) && !plain.endsWith('.py')
+      ? plain.split('.')
+      : [plain];
+  return parameters ? [...names, `${names.at(-1)}${parameters}`] : names;
+}
+
 /** Subtests and teardown report a test again; its first failure is what counts. */
 export function addResult(results: Map<string, TestResult>, result: TestResult): void {
   const earlier = results.get(result.id);
@@ -56,7 +68,7 @@ export function needsInput(evaluation: Evaluation): boolean {
 
 export function describeEvaluation(evaluation: Evaluation): string {
   const { passed, failed, exitCode, outputMatches, solved } = evaluation;
-  if (exitCode === null) return 'Timed out';
+  if (exitCode === null) return evaluation.isServer ? 'Waits for requests' : 'Timed out';
   if (needsInput(evaluation)) return evaluation.given?.input ? 'Needs more input' : 'Needs input';
   if (passed + failed > 0) {
     const count = `${formatCount(passed)}/${plural(passed + failed, 'test')} passing`;

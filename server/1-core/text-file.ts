@@ -2,7 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import iconv from 'iconv-lite';
 import { hunksBetween } from '@/lib/files/lines';
+import { CELL_MARKER, isNotebook } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
+import { EMPTY_NOTEBOOK, scriptOfNotebook, withScript } from './notebook-file';
 
 const CODING_LINE = /^(?:[ \t\f]*(?:#.*)?(?:\r\n?|\n))?[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)/;
 const LINE_END = /\r\n?|\n/g;
@@ -14,6 +16,15 @@ export interface TextFile {
   encoding: string;
   bom?: Buffer;
   lineEnds: string[];
+  /** Set if `text` is the script of a notebook's cells. */
+  notebookJson?: string;
+}
+
+/** As `decodeText`, but a notebook is the script of its cells. */
+export function decodeFile(path: string, bytes: Buffer): TextFile | undefined {
+  const file = decodeText(bytes);
+  const text = file && isNotebook(path) ? scriptOfNotebook(file.text) : undefined;
+  return file && text !== undefined ? { ...file, text, notebookJson: file.text } : file;
 }
 
 /** By Python's rule: a BOM, else a coding line, else UTF-8. Undefined for a binary file. */
@@ -39,6 +50,15 @@ export function decodeText(bytes: Buffer): TextFile | undefined {
 
 /** The bytes for `text`, in the encoding and with the line ends of the file that it replaces. */
 export function encodeText(path: string, text: string, replaces?: TextFile): Buffer {
+  const json = replaces?.notebookJson;
+  // A notebook may also be given whole, as JSON.
+  if (replaces && json !== undefined) {
+    const whole =
+      scriptOfNotebook(text) === undefined ? withScript(json, normalizeLineEnds(text)) : text;
+    return encodeText(path, whole, { ...replaces, text: json, notebookJson: undefined });
+  }
+  if (isNotebook(path) && CELL_MARKER.test(text.split('\n', 1)[0] ?? ''))
+    return Buffer.from(withScript(EMPTY_NOTEBOOK, text));
   const declared = replaces?.bom ? undefined : declaredEncoding(text.slice(0, 1000));
   const wasDeclared = replaces && declaredEncoding(replaces.text.slice(0, 1000));
   // Python reads a file by its coding line, so a change to that line changes the encoding.

@@ -12,10 +12,11 @@ import {
   type ManifestEntry,
 } from '@/lib/files/manifest';
 import { baseName, parentsOf } from '@/lib/files/paths';
+import { isNotebook } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { formatBytes } from '@/lib/text';
 import { pace } from '@/server/1-core/pace';
-import { decodeText, type TextFile } from '@/server/1-core/text-file';
+import { decodeFile, decodeText, type TextFile } from '@/server/1-core/text-file';
 import type { FileReader, NewRevision } from './contents';
 
 /** New contents by path; null removes the file. */
@@ -41,8 +42,14 @@ export class Revision {
     readonly id: string,
     readonly manifest: Manifest,
     private readonly store: Pick<FileReader, 'readBlob'>,
+    private readonly showsCells = true,
   ) {
     this.files = new FilesByPath(manifest);
+  }
+
+  /** The same files, but a notebook's text is its JSON and not the script of its cells. */
+  asStored(): Revision {
+    return new Revision(this.id, this.manifest, this.store, false);
   }
 
   /** This revision with some edits, in memory only. */
@@ -79,7 +86,20 @@ export class Revision {
   /** Undefined for a file that is missing, binary or too large. */
   async text(path: string): Promise<TextFile | undefined> {
     const size = this.files.get(path)?.size ?? Infinity;
-    return size <= FILE_LIMITS.textBytes ? decodeText(await this.read(path)) : undefined;
+    if (!this.hasCells(path))
+      return size <= FILE_LIMITS.textBytes ? decodeText(await this.read(path)) : undefined;
+    // Most of a large notebook is its outputs.
+    const file = size < Infinity ? decodeFile(path, await this.read(path)) : undefined;
+    return file && file.text.length <= FILE_LIMITS.textBytes ? file : undefined;
+  }
+
+  /** Equal for files that have the same text. */
+  textKey(path: string): string {
+    return `${this.hashAt(path)}${this.hasCells(path) ? ' cells' : ''}`;
+  }
+
+  private hasCells(path: string): boolean {
+    return this.showsCells && isNotebook(path);
   }
 
   /** Empty where `text` has no file. */

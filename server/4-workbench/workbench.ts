@@ -20,12 +20,15 @@ import type { Commit, Workspace } from './files/workspace';
 import { Jobs } from './jobs';
 import { LazySandbox } from './lazy-sandbox';
 import type { LiveState } from './live-state';
+import { Library } from './navigation/library';
+import { Outputs } from './outputs/outputs';
 import { Shell } from './terminal/shell';
 import type { TerminalStream } from './terminal/stream';
 import { dim } from './terminal/style';
 import { FailingFirst } from './tests/failing-first';
 import { Verdicts } from './tests/verdicts';
 import { timeLimitOf } from './time-limit';
+import { Requests } from './web/requests';
 
 const GREETING = 'This is pdb. Type "next" to start, or "help".';
 
@@ -53,6 +56,9 @@ export class Workbench {
   readonly shell: Shell;
   readonly recordings: Recordings;
   readonly verdicts: Verdicts;
+  readonly library: Library;
+  readonly outputs: Outputs;
+  readonly requests: Requests;
   readonly limits: Limits;
   readonly isInClass: boolean;
   readonly failingFirst = new FailingFirst();
@@ -75,14 +81,20 @@ export class Workbench {
     this.shell = new Shell(lazySandbox, terminals.shell);
     this.recordings = new Recordings({ store, log, workspace, lazySandbox });
     this.verdicts = new Verdicts(log, workspace);
+    this.library = new Library(lazySandbox, log);
+    this.outputs = new Outputs(store, log, workspace);
     this.debugger = new Debugger({
       log,
+      outputs: this.outputs,
+      beforeStart: async () => this.requests.endServingRun?.(),
+      onStart: (process) => this.requests.follow(process),
       workspace,
       lazySandbox,
       terminal: terminals.pdb,
       isWatching,
       complete: (line) => completeAtPrompt(log, this.recordings, line),
     });
+    this.requests = new Requests({ log, live, lazySandbox, debugger: this.debugger });
 
     log.on('event', (event) => this.noticeLimit(event));
     workspace.onCommit((commit) => this.viewedFiles.followCommit(commit));

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { isCode, splitLines } from '@/lib/files/lines';
 import { normalizeFilePath } from '@/lib/files/paths';
 import { Refusal } from '@/lib/refusal';
+import type { Source } from '@/server/4-workbench/navigation/library';
 import type { Workbench } from '@/server/4-workbench/workbench';
 import { defineTool } from './tool';
 
@@ -17,11 +18,15 @@ export const breakpointTool = defineTool({
     condition: z.string().trim().max(1000).optional(),
     clear: z.boolean().optional(),
   }),
-  uses: ['debugger', 'lazySandbox', 'log', 'workspace'],
+  uses: ['debugger', 'lazySandbox', 'library', 'log', 'workspace'],
   activity: () => 'Changing a breakpoint',
   async run({ path: given, line: asked, condition, clear }, { workbench, actor }) {
-    const path = normalizeFilePath(given);
-    const line = clear ? asked : await stoppingLine(workbench, path, asked, condition);
+    const isSet = clear && workbench.log.state.breakpoints.some((each) => each.path === given);
+    const library = isSet ? undefined : await inLibrary(workbench, given);
+    const path = isSet ? given : (library?.path ?? normalizeFilePath(given));
+    const line = clear
+      ? asked
+      : await stoppingLine(workbench, path, asked, condition, library?.text);
     const place = `${path}:${line}`;
     await workbench.debugger.program.changeBreakpoints(actor, (list) => [
       ...list.filter((each) => each.path !== path || each.line !== line),
@@ -39,14 +44,23 @@ export const breakpointTool = defineTool({
   },
 });
 
+function inLibrary(
+  { workspace, library }: Pick<Workbench, 'workspace' | 'library'>,
+  path: string,
+): Promise<Source | undefined> | undefined {
+  const isOwn = !path.startsWith('/') && workspace.head.files.has(normalizeFilePath(path));
+  return isOwn ? undefined : library.read(path);
+}
+
 /** Only the sandbox's own Python knows which lines have code, and what compiles. */
 async function stoppingLine(
   { workspace, lazySandbox }: Pick<Workbench, 'workspace' | 'lazySandbox'>,
   path: string,
   line: number,
   condition = '',
+  source?: string,
 ): Promise<number> {
-  const { text } = await workspace.head.requireText(path);
+  const text = source ?? (await workspace.head.requireText(path)).text;
   const noCode = new Refusal(`${path}:${line} has no code, so the program could never stop there.`);
   if (!isCode(splitLines(text)[line - 1] ?? '')) throw noCode;
   const { sandbox } = await lazySandbox.get();

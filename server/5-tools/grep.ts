@@ -2,7 +2,8 @@ import { z } from 'zod';
 import { normalizePath } from '@/lib/files/paths';
 import { shorten } from '@/lib/text';
 import { interpretationsOf } from '@/server/4-workbench/files/pattern';
-import { search } from '@/server/4-workbench/files/search';
+import { search, type Found } from '@/server/4-workbench/files/search';
+import { asToolsSee } from '@/server/4-workbench/files/tool-view';
 import { pathsWithin } from './listdir';
 import { defineTool } from './tool';
 
@@ -19,20 +20,26 @@ export const grepTool = defineTool({
     pattern: z.string().min(1).max(1000),
     path: z.string().optional().describe('A file or folder; by default all files'),
   }),
-  uses: ['workspace'],
+  uses: ['workspace', 'log'],
   activity: ({ pattern }) => `Searching for ${pattern}`,
   async run({ pattern, path = '' }, { workbench }) {
-    const revision = workbench.workspace.head;
-    const files = new Map<string, string>();
-    for (const each of pathsWithin(workbench.workspace, normalizePath(path))) {
-      const text = await revision.textOrEmpty(each);
-      if (text) files.set(each, text);
-    }
+    const revision = asToolsSee(workbench.workspace.head, workbench.log.state.setup);
+    const paths = pathsWithin(workbench.workspace, normalizePath(path));
     const interpretations = interpretationsOf(pattern);
-    const expressions = interpretations.map(({ expression }) => expression);
-    const { matches: found, count, used } = await search(expressions, files, MAX_MATCHES);
-    const { note } = interpretations[used] ?? interpretations[0];
-    const matches = found.map((match) => ({ ...match, text: shorten(match.text, MAX_LINE_CHARS) }));
+    let [{ note }] = interpretations;
+    let found: Found = { lines: [], count: 0 };
+    for (const each of interpretations) {
+      found = await search(revision, paths, each.expression, { keep: MAX_MATCHES });
+      if (!found.count) continue;
+      note = each.note;
+      break;
+    }
+    const { count } = found;
+    const matches = found.lines.map(({ path, line, text }) => ({
+      path,
+      line,
+      text: shorten(text, MAX_LINE_CHARS),
+    }));
     const lines = matches.map((match) => `${match.path}:${match.line}: ${match.text}`);
     if (count > matches.length)
       lines.push(`… and ${count - matches.length} more. Narrow the pattern or the path.`);

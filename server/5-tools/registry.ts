@@ -4,10 +4,12 @@ import { configureTool } from './configure';
 import { evalTool } from './eval';
 import { grepTool } from './grep';
 import { listdirTool } from './listdir';
+import { objectsTool } from './objects';
 import { offeredSchema } from './offered-schema';
 import { pdbTool } from './pdb';
 import { removeTool } from './remove';
 import { renameTool } from './rename';
+import { requestTool } from './request';
 import { resetTool } from './reset';
 import { rewriteTool } from './rewrite';
 import { shellTool } from './shell';
@@ -34,6 +36,8 @@ const tools: Tool[] = [
   removeTool,
   renameTool,
   configureTool,
+  objectsTool,
+  requestTool,
 ];
 
 export const TOOLS: ReadonlyMap<string, Tool> = new Map(tools.map((tool) => [tool.name, tool]));

@@ -5,6 +5,7 @@ import { Refusal } from '@/lib/refusal';
 import { keepEnds } from '@/lib/text';
 import { encodeText, normalizeLineEnds } from '@/server/1-core/text-file';
 import type { Edits, Revision } from '@/server/2-store/revision';
+import { asToolsSee } from '@/server/4-workbench/files/tool-view';
 import { defineTool, type PreviewContext } from './tool';
 
 const rewriteArgs = z.object({
@@ -26,7 +27,7 @@ export const rewriteTool = defineTool({
     'With only start, it replaces that line; with end = start - 1, it inserts before start. ' +
     'With no range, it replaces or creates the whole file.',
   args: rewriteArgs,
-  uses: ['workspace', 'viewedFiles'],
+  uses: ['workspace', 'viewedFiles', 'log'],
   activity: ({ path }) => `Editing ${path}`,
   async preview(args, context) {
     const { head } = context.workbench.workspace;
@@ -56,13 +57,19 @@ export const rewriteTool = defineTool({
 
 async function editsOf(
   { path: given, code, start, end = start, baseRevision }: z.infer<typeof rewriteArgs>,
-  { workbench: { workspace, viewedFiles }, actor }: PreviewContext<'workspace' | 'viewedFiles'>,
-  head: Revision,
+  { workbench, actor }: PreviewContext<'workspace' | 'viewedFiles' | 'log'>,
+  newest: Revision,
 ): Promise<Edits> {
+  const { workspace, viewedFiles, log } = workbench;
+  const head = asToolsSee(newest, log.state.setup);
+  const seen = asToolsSee(
+    viewedFiles.lastSeen(actor, normalizeFilePath(given)) ?? newest,
+    log.state.setup,
+  );
   const path = normalizeFilePath(given);
   const hasChanged = baseRevision
     ? (await workspace.revision(baseRevision)).hashAt(path) !== head.hashAt(path)
-    : await differsUpTo(end, path, viewedFiles.lastSeen(actor, path) ?? head, head);
+    : await differsUpTo(end, path, seen, head);
   if (hasChanged) {
     const since = baseRevision ? `revision ${baseRevision}` : 'you last saw it';
     throw new Refusal(

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import type { Evaluation, Trial, Trials } from '@/lib/contract/test-results';
 import { normalizeFilePath } from '@/lib/files/paths';
+import { isNotebook } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { describeEvaluation } from '@/lib/running/test-results';
 import { plural } from '@/lib/text';
 import type { Revision } from '@/server/2-store/revision';
 import type { Scratch } from '@/server/3-sandbox/prepare';
 import { joinLines } from '@/server/4-workbench/collections';
+import { asToolsSee } from '@/server/4-workbench/files/tool-view';
 import { evaluateIn } from '@/server/4-workbench/tests/evaluate';
 import { oneTest } from './eval';
 import { lineEdit } from './rewrite';
@@ -77,7 +79,8 @@ export const tryTool = defineTool({
       end: edit.end ?? edit.start,
     }));
     for (const path of new Set(edits.map((edit) => edit.path))) workspace.rules.checkWritable(path);
-    if (all) {
+    // Screening patches a running program's modules, and a notebook is none.
+    if (all && !edits.some(({ path }) => isNotebook(path))) {
       const data = await tryAll({ edits, test, seconds, testSeconds }, context);
       return { ok: true, text: describeAll(data), data };
     }
@@ -106,7 +109,7 @@ export const tryTool = defineTool({
     for (const edit of edits) {
       if (left() <= 0 || trials.at(-1)?.solved) break;
       const result = await evaluate(
-        head.with(await lineEdit(head, edit)),
+        head.with(await lineEdit(asToolsSee(head, setup), edit)),
         Math.min(runMs, Math.max(left(), MIN_RUN_MS)),
         `Edit ${trials.length + 1} of ${edits.length} · ${edit.path}:${edit.start}`,
       );
@@ -115,7 +118,13 @@ export const tryTool = defineTool({
     }
     const untried = trials.at(-1)?.solved ? 0 : edits.length - trials.length;
     const data: Trials = { trials, untried, seconds: spentMs / 1000 };
-    return { ok: true, text: describe(data), data };
+    if (!all) return { ok: true, text: describe(data), data };
+    const passing = {
+      ...data,
+      trials: trials.filter(({ solved }) => solved),
+      tried: trials.length,
+    };
+    return { ok: true, text: describeAll(passing), data: passing };
   },
 });
 

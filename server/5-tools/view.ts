@@ -3,6 +3,7 @@ import { splitLines } from '@/lib/files/lines';
 import { normalizeFilePath } from '@/lib/files/paths';
 import { Refusal } from '@/lib/refusal';
 import { plural, shorten } from '@/lib/text';
+import { asToolsSee } from '@/server/4-workbench/files/tool-view';
 import { defineTool } from './tool';
 
 const MAX_TEXT_CHARS = 12_000;
@@ -18,13 +19,13 @@ export const viewTool = defineTool({
     start: z.int().min(1).optional().describe('First line, counted from 1'),
     end: z.int().min(1).optional().describe('Last line, inclusive'),
   }),
-  uses: ['workspace', 'viewedFiles'],
+  uses: ['workspace', 'viewedFiles', 'log'],
   activity: ({ path }) => `Reading ${path}`,
   async run({ path: given, start = 1, end }, { workbench, actor }) {
     const path = normalizeFilePath(given);
     workbench.workspace.rules.checkVisible(path);
     const revision = workbench.workspace.head;
-    const { text } = await revision.requireText(path);
+    const { text } = await asToolsSee(revision, workbench.log.state.setup).requireText(path);
     const lines = splitLines(text);
     if (start > Math.max(lines.length, 1))
       throw new Refusal(`${path} has only ${plural(lines.length, 'line')}.`);

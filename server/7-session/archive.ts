@@ -17,7 +17,7 @@ export interface FileHistory {
   /** Each as a change to the one before. `listBytes` is the size of its whole manifest in JSON. */
   revisions: (ManifestChange & { id: string; listBytes: number })[];
   /** By hash, in the order of their first use. `like` is the version that it replaced. */
-  blobs: Map<string, { size: number; like?: string }>;
+  blobs: Map<string, { path: string; size: number; like?: string }>;
 }
 
 export async function eventsOf({ log }: Session, lastStep: number): Promise<SessionEvent[]> {
@@ -45,7 +45,9 @@ export async function archiveOf(session: Session, lastStep: number): Promise<Arc
 export function revisionsIn(events: SessionEvent[]): Map<string, number> {
   const steps = new Map<string, number>();
   for (const event of events) {
-    if (event.type !== 'created' && event.type !== 'files' && event.type !== 'snapshot') continue;
+    const { type } = event;
+    if (type !== 'created' && type !== 'files' && type !== 'snapshot' && type !== 'output')
+      continue;
     for (const id of event.type === 'files' ? [event.parent, event.revision] : [event.revision])
       if (!steps.has(id)) steps.set(id, event.step);
   }
@@ -89,7 +91,7 @@ export async function fileHistoryOf(
     for (const entry of changed) {
       const old = files.get(entry.path);
       if (!history.blobs.has(entry.hash) && old?.hash !== entry.hash)
-        history.blobs.set(entry.hash, { size: entry.size, like: old?.hash });
+        history.blobs.set(entry.hash, { path: entry.path, size: entry.size, like: old?.hash });
       listBytes += bytesOf(entry) - bytesOf(old);
     }
     for (const path of removed) {

@@ -34,7 +34,9 @@ import { checkoutHandlers } from './http/handlers/checkouts';
 import { classHandlers } from './http/handlers/classes';
 import { historyHandlers } from './http/handlers/history';
 import { installHandlers } from './http/handlers/install';
+import { lookHandlers } from './http/handlers/looks';
 import { mcpHandlers } from './http/handlers/mcp';
+import { navigationHandlers } from './http/handlers/navigation';
 import { openingHandlers } from './http/handlers/opening';
 import { puzzleHandlers } from './http/handlers/puzzles';
 import { recordingHandlers } from './http/handlers/recordings';
@@ -84,7 +86,7 @@ function unavailable(code: string, message: string): RequestListener {
 export async function startServer(
   settings: Settings,
   progress: Progress,
-  startPages?: () => Promise<Pages>,
+  startPages?: (embedOrigins: string[]) => Promise<Pages>,
 ): Promise<RunningServer> {
   const undo: (() => unknown)[] = [];
   const close = async (): Promise<void> => {
@@ -121,7 +123,7 @@ export async function startServer(
     const installer = new Installer(sandboxes, selection.info.version, settings.variables);
 
     progress('Starting the web server');
-    const pages = await startPages?.();
+    const pages = await startPages?.(settings.embedOrigins);
     undo.push(() => pages?.close());
     const library = new PuzzleLibrary(settings.dataDir);
     await reserveIdsInUse({ library, store });
@@ -151,7 +153,8 @@ export async function startServer(
     const shared = settings.share && isWildcard(settings.host) ? networkAddress() : undefined;
     const linkBase = settings.publicUrl ?? (shared && `http://${shared}:${port}`);
     const { name: sandbox, limits } = selection.backend;
-    const info = { version: VERSION, sandbox };
+    const { embedOrigins } = settings;
+    const info = { version: VERSION, sandbox, ...(embedOrigins.length > 0 && { embedOrigins }) };
     const mayHoldClasses = sandbox !== 'process' || settings.allowUnsandboxed;
     const rateLimiter = new RateLimiter(settings.limits);
     const authenticator = new Authenticator(access, rateLimiter, sessions, store.classes);
@@ -172,6 +175,8 @@ export async function startServer(
       ...historyHandlers(sessions, store, policies, links),
       ...checkoutHandlers,
       ...recordingHandlers,
+      ...lookHandlers,
+      ...navigationHandlers,
       ...sharingHandlers(access, store.access, catalog, links),
       ...agentHandlers(sessions, access, catalog, policies, links),
       ...mcpHandlers(policies),

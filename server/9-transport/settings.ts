@@ -27,6 +27,8 @@ export interface Settings extends SandboxSettings {
   share: boolean;
   publicUrl?: string;
   allowedHosts: string[];
+  /** The sites whose pages may show a view link in a frame. */
+  embedOrigins: string[];
   hostKey?: string;
   agent: AgentVariables;
   /** Where data sets are downloaded from. */
@@ -68,6 +70,10 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
     share: flags.share ?? false,
     publicUrl: parsePublicUrl(flags.publicUrl ?? variable('SIDESTEP_PUBLIC_URL')),
     allowedHosts: variable('SIDESTEP_ALLOWED_HOSTS')?.split(/[\s,]+/) ?? [],
+    embedOrigins:
+      variable('SIDESTEP_EMBED_ORIGINS')
+        ?.match(/[^\s,]+/g)
+        ?.map(parseEmbedOrigin) ?? [],
     dataDir: resolve(
       flags.dataDir ?? variable('SIDESTEP_DATA_DIR') ?? envPaths('sidestep', { suffix: '' }).data,
     ),
@@ -89,6 +95,14 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
+function parseEmbedOrigin(text: string): string {
+  const origin = /^(https?:\/\/(?:\*\.)?[a-z\d.-]+(?::\d+)?)\/?$/i.exec(text)?.[1];
+  if (origin) return origin.toLowerCase();
+  throw new Refusal(
+    `SIDESTEP_EMBED_ORIGINS must list sites like https://courses.example.org, with no path; not "${text}".`,
+  );
 }
 
 function parsePublicUrl(text: string | undefined): string | undefined {

@@ -4,6 +4,8 @@ import { BENCHMARK_ROUTES } from './benchmarks';
 import { CHECKOUT_ROUTES } from './checkouts';
 import { CLASS_ROUTES, STUDENT_ROUTES } from './classes';
 import { HISTORY_ROUTES } from './history';
+import { LOOK_ROUTES } from './looks';
+import { NAVIGATION_ROUTES } from './navigation';
 import { INSTALL_ROUTES, OPENING_ROUTES, PROGRESS_ROUTES } from './opening';
 import { ATTACHMENT_ROUTES, MCP_ROUTES } from './outside-agents';
 import { PUZZLE_ROUTES } from './puzzles';
@@ -23,6 +25,8 @@ export const ROUTES = {
   ...HISTORY_ROUTES,
   ...CHECKOUT_ROUTES,
   ...RECORDING_ROUTES,
+  ...LOOK_ROUTES,
+  ...NAVIGATION_ROUTES,
   ...SHARING_ROUTES,
   ...AGENT_ROUTES,
   ...MCP_ROUTES,

@@ -10,6 +10,7 @@ import type { Sandbox } from '@/server/3-sandbox/sandbox';
 import type { EventLog } from '../event-log';
 import type { Workspace } from '../files/workspace';
 import type { LazySandbox } from '../lazy-sandbox';
+import type { Outputs } from '../outputs/outputs';
 import { dim } from '../terminal/style';
 import { Breakpoints } from './breakpoints';
 import type { PdbConsole } from './console';
@@ -23,6 +24,9 @@ export interface ProgramParts {
   log: EventLog;
   workspace: Workspace;
   lazySandbox: LazySandbox;
+  outputs: Outputs;
+  beforeStart(): Promise<unknown>;
+  onStart(process: PdbProcess): void;
 }
 
 export interface Start {
@@ -65,10 +69,13 @@ export class DebuggedProgram {
   }
 
   async start(actor: Actor, { run, stopAtEntry, replay }: Start): Promise<PdbProcess> {
-    const { log, lazySandbox, workspace } = this.parts;
+    const { log, lazySandbox, workspace, outputs } = this.parts;
     const { terminal } = this.console;
     const command = parseRunCommand(run);
     await this.stop();
+    await this.parts.beforeStart();
+    // The files of the last run are read before they are removed.
+    await outputs.settled();
     const { sandbox, work } = await lazySandbox.get();
     await work.prepareRun();
     const revision = workspace.head;
@@ -110,6 +117,8 @@ export class DebuggedProgram {
       this.console.refresh();
       this.onChange();
     });
+    outputs.follow(process, work, () => this.driver);
+    this.parts.onStart(process);
     this.console.refresh();
     return process;
   }
@@ -144,6 +153,7 @@ export class DebuggedProgram {
 
   async publish(actor: Actor, output?: string): Promise<void> {
     await this.breakpoints.settled();
+    await this.parts.outputs.settled();
     const state = this.process?.describe() ?? NOT_RUNNING;
     if (isDeepStrictEqual(state, this.published)) return;
     const before = this.published;

@@ -1,12 +1,14 @@
 import { EventEmitter, once } from 'node:events';
 import { z } from 'zod';
 import type { Breakpoint, DebuggerState, Stop } from '@/lib/contract/debugger';
+import type { Look, Question } from '@/lib/contract/routes/looks';
 import { Refusal } from '@/lib/refusal';
 import { BoundedText, plainText, shorten } from '@/lib/text';
 import { deferred, resolvesWithin, type Deferred } from '@/server/1-core/async';
 import type { Revision } from '@/server/2-store/revision';
 import type { Child } from '@/server/3-sandbox/child';
 import type { Subprocess } from '@/server/3-sandbox/subprocess';
+import { askedOfRuntime, reportedLook } from '../looks';
 import { debuggerReport, reportedStop } from './reports';
 
 export const MAIN_PROMPT = '(Pdb) ';
@@ -16,6 +18,7 @@ const MAX_TYPED_CHARS = 60_000;
 const ARGUMENT_CHARS = 60;
 const ARGUMENTS_CHARS = 300;
 const ANSWER_MS = 3000;
+const MAX_PORTS = 20;
 // Pasted lines make `input` return at once, so only a wait this long counts as waiting for input.
 const INPUT_DEBOUNCE_MS = 60;
 
@@ -25,6 +28,8 @@ interface ProcessEvents {
   breakpoints: [Breakpoint[]];
   /** A line for the terminal, to follow what pdb has printed. */
   remark: [string];
+  /** The body is a PNG, compressed with zlib. */
+  figure: [title: string, body: Buffer];
 }
 
 /** Sent to each of the program's processes when it starts. */
@@ -46,6 +51,8 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
   exitCode: number | null = null;
   /** What the program has read from the keyboard, except passwords. */
   typed = '';
+  /** The ports that it has listened on, each with its host. */
+  readonly ports = new Map<number, string>();
   private stop?: Stop;
   private readonly debuggees = new Set<Debuggee>();
   /** The process that last showed the prompt, and so receives commands. */
@@ -68,7 +75,7 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
     child.on('output', (text) => this.output.append(text));
     this.promptOwner = child;
     this.debuggees.add(child);
-    child.on('report', (report) => this.receive(child, report));
+    child.on('report', (report, body) => this.receive(child, report, body));
     child.on('subprocess', (subprocess) => this.addSubprocess(subprocess));
     child.once('exit', (code) => {
       [this.exited, this.exitCode, this.failed] = [true, code, false];
@@ -155,6 +162,22 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
     return answer.parse(await this.ask({ type: 'complete', line }));
   }
 
+  /** Only while it is paused. */
+  async look(question: Question): Promise<Look> {
+    return reportedLook.parse(await this.ask({ type: 'look', asked: askedOfRuntime(question) }));
+  }
+
+  /** Adds a line to what the current or the next command gives. */
+  tell(text: string): void {
+    this.output.append(`${text}\n`);
+  }
+
+  /** As `tell`, and the terminal shows it too. */
+  remark(line: string): void {
+    this.tell(line);
+    this.emit('remark', plainText(line));
+  }
+
   async unreadKeys(): Promise<string> {
     return z.object({ keys: z.string() }).parse(await this.ask({ type: 'unread' })).keys;
   }
@@ -191,7 +214,7 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
 
   private addSubprocess(subprocess: Subprocess): void {
     this.debuggees.add(subprocess);
-    subprocess.on('report', (report) => this.receive(subprocess, report));
+    subprocess.on('report', (report, body) => this.receive(subprocess, report, body));
     subprocess.once('left', () => {
       this.debuggees.delete(subprocess);
       const wasReading = this.awaitingInput.delete(subprocess);
@@ -204,12 +227,7 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
     subprocess.answer(this.settings);
   }
 
-  private remark(line: string): void {
-    this.output.append(`${line}\n`);
-    this.emit('remark', line);
-  }
-
-  private receive(sender: Debuggee, message: unknown): void {
+  private receive(sender: Debuggee, message: unknown, body: Buffer): void {
     const { data: report } = debuggerReport.safeParse(message);
     if (!report) return; // The recorder's, while a recorded run is being repeated.
     switch (report.type) {
@@ -217,6 +235,11 @@ export class PdbProcess extends EventEmitter<ProcessEvents> {
         return this.questions.get(report.question)?.resolve(report);
       case 'pausing':
         return void (this.hasAcknowledgedPause ||= sender === this.child);
+      case 'figure':
+        return void this.emit('figure', report.title, Buffer.from(body));
+      case 'listening':
+        if (this.ports.size < MAX_PORTS) this.ports.set(report.port, report.host);
+        break;
       case 'typed':
         return void (this.typed = (this.typed + report.text).slice(0, MAX_TYPED_CHARS));
       case 'input':

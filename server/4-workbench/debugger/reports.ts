@@ -1,23 +1,22 @@
 import { z } from 'zod';
 import { breakpoint, STOP_REASONS, type Stop, type ValueTree } from '@/lib/contract/debugger';
+import { objectGraph } from '@/lib/contract/objects';
 import { decodeSnapshot } from '@/lib/values/decode';
 import { buildTrees } from '@/lib/values/tree';
+import { figureReport } from '../outputs/collect';
 
 // Each stop is stored, so this bounds the history as well as the pane.
 const MAX_NODES = 400;
 const MAX_CHILDREN = 50;
 
 const name = z.string().max(2000);
-const variables = z
-  .array(
-    z.object({
-      name,
-      value: z.string(),
-      reprs: z.record(z.string(), z.string().max(5000)),
-      failed: z.boolean().optional(),
-    }),
-  )
-  .max(200);
+const variable = z.object({
+  name,
+  value: z.string(),
+  reprs: z.record(z.string(), z.string().max(5000)),
+  failed: z.boolean().optional(),
+});
+const variables = z.array(variable).max(200);
 
 function toTrees(list: z.infer<typeof variables>): ValueTree[] {
   const values = list.map((each) => ({
@@ -28,6 +27,8 @@ function toTrees(list: z.infer<typeof variables>): ValueTree[] {
     list[at]?.failed ? { ...tree, failed: true } : tree,
   );
 }
+
+export const reportedValue = variable.transform((each) => toTrees([each])[0]);
 
 export const reportedStop = z.object({
   reason: z.enum(STOP_REASONS),
@@ -50,6 +51,7 @@ export const reportedStop = z.object({
   locals: variables.transform(toTrees),
   globals: variables.transform(toTrees),
   watches: variables.transform(toTrees),
+  objects: objectGraph.optional().catch(undefined),
 }) satisfies z.ZodType<Stop>;
 
 /** The messages that the runtime's debugger sends on its side channel. */
@@ -64,6 +66,8 @@ export const debuggerReport = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('input'), waiting: z.boolean(), prompt: name }),
   z.object({ type: z.literal('pausing') }),
+  z.object({ type: z.literal('listening'), host: name, port: z.int().min(1).max(65_535) }),
+  figureReport,
   z.object({ type: z.literal('typed'), text: z.string() }),
   z.looseObject({ type: z.literal('answer'), question: z.int() }),
 ]);

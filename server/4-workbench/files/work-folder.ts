@@ -12,6 +12,7 @@ import { hashOf, type Edits, type Revision } from '@/server/2-store/revision';
 import type { Child } from '@/server/3-sandbox/child';
 import type { Mirror, Scan, ShellRequest } from '@/server/3-sandbox/mirror';
 import type { EventLog } from '../event-log';
+import { readWritten, type WrittenFiles } from '../outputs/collect';
 import { mergeTexts } from './merge';
 import type { Workspace } from './workspace';
 
@@ -44,6 +45,8 @@ export class WorkFolder {
   private readonly programFiles = new Set<string>();
   private readonly leftovers = new Set<string>();
   private readonly warned = new Set<string>();
+  /** The size of each that it has changed since `takeWritten` last took it. */
+  private readonly untaken = new Map<string, number>();
   /** The shell's version of each file before it was merged. No revision holds that version. */
   private readonly mergedIn = new Map<string, { hash: string; file: TextFile }>();
 
@@ -96,6 +99,19 @@ export class WorkFolder {
     return this.lock.runExclusive(() => this.collectFromShell());
   }
 
+  /** Reads those of the files that this run of the program has written that are due. */
+  takeWritten(isDue: (path: string, size: number) => boolean): Promise<WrittenFiles> {
+    return this.lock.runExclusive(async () => {
+      await this.takeChanges().catch((error: unknown) => this.unlessGone(error));
+      const due = [...this.untaken].filter(([path, size]) => isDue(path, size));
+      for (const [path] of due) this.untaken.delete(path);
+      return readWritten(
+        due.map(([path, size]) => ({ path, size })),
+        (path, maxBytes) => this.mirror.read(path, maxBytes),
+      );
+    });
+  }
+
   /** Brings the folder up to the newest revision. */
   sync(): Promise<void> {
     return this.lock.runExclusive(async () => {
@@ -112,7 +128,8 @@ export class WorkFolder {
       const { files } = this.workspace.head;
       await this.mirror.discard([...this.leftovers].filter((path) => !files.has(path)));
       for (const path of this.programFiles) if (files.has(path)) this.mirror.assume(path);
-      for (const paths of [this.programFiles, this.leftovers, this.warned]) paths.clear();
+      for (const paths of [this.programFiles, this.leftovers, this.warned, this.untaken])
+        paths.clear();
       await this.writeHead();
     });
   }
@@ -149,11 +166,13 @@ export class WorkFolder {
   }
 
   private collectInBackground(): void {
-    // The program may have ended because its sandbox did, which leaves nothing to scan.
-    const unlessGone = (error: unknown): void => {
-      if (this.mirror.isAlive) throw error;
-    };
-    inBackground(this.collect().catch(unlessGone), 'reading changes from the shell');
+    const collecting = this.collect().catch((error: unknown) => this.unlessGone(error));
+    inBackground(collecting, 'reading changes from the shell');
+  }
+
+  /** The program may have ended because its sandbox did, which leaves nothing to scan. */
+  private unlessGone(error: unknown): void {
+    if (this.mirror.isAlive) throw error;
   }
 
   private async collectFromShell(): Promise<void> {
@@ -193,6 +212,7 @@ export class WorkFolder {
     for (const path of [...made, ...scan.othersMade].filter(isFromProgram))
       this.leftovers.add(path);
     for (const path of touched) this.programFiles[shells.has(path) ? 'delete' : 'add'](path);
+    for (const { path, size } of scan.changed) if (!shells.has(path)) this.untaken.set(path, size);
     if (shellUser) {
       await this.warnOfProgramFiles(touched.filter((path) => !shells.has(path) && files.has(path)));
       await this.commitShellChanges(shellUser, {
@@ -274,7 +294,7 @@ export class WorkFolder {
       const last = this.mergedIn.get(path);
       const before =
         base && (last?.hash === base ? last.file : await this.workspace.textByHash(base));
-      const [ours, theirs] = [await head.text(path), content && decodeText(content)];
+      const [ours, theirs] = [await head.asStored().text(path), content && decodeText(content)];
       if (content && theirs) this.mergedIn.set(path, { hash: hashOf(content), file: theirs });
       if (before && ours && theirs)
         merged.set(path, encodeText(path, mergeTexts(before.text, ours.text, theirs.text), theirs));

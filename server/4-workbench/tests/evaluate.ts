@@ -13,15 +13,26 @@ import { completionOf, launch, shownOutput } from '@/server/3-sandbox/launch';
 import type { Scratch } from '@/server/3-sandbox/prepare';
 import type { Sandbox } from '@/server/3-sandbox/sandbox';
 import { testReports } from '@/server/3-sandbox/test-reports';
+import {
+  figureOf,
+  figureReport,
+  MAX_FIGURES,
+  writtenInScratch,
+  type DrawnFigure,
+  type Produced,
+} from '../outputs/collect';
 
 const MAX_TESTS = 20_000;
+// A script that starts a server only to use it itself has ended by then.
+const SERVER_AFTER_MS = 2000;
 
 // Longer than any expected output may be.
 const MAX_COMPARED_CHARS = 200_000;
 
 const report = z.discriminatedUnion('type', [
   ...testReports,
-  z.object({ type: z.literal('network') }),
+  z.object({ type: z.enum(['network', 'listening']) }),
+  figureReport,
 ]);
 
 export interface EvaluateOptions extends Pick<
@@ -34,6 +45,10 @@ export interface EvaluateOptions extends Pick<
   timeLimitMs?: number;
   /** If set, the program's network access is blocked, and this is called on each attempt. */
   onNetwork?: () => void;
+  /** Called if the program listens on a port and goes on running, with a way to end it. */
+  onServer?: (end: () => Promise<unknown>) => void;
+  /** Given what the run showed and wrote. */
+  onOutput?: (produced: Produced) => void;
 }
 
 /** Runs a command without a debugger, on a fresh copy of a revision. */
@@ -44,7 +59,7 @@ export function evaluateIn(
   signal?: AbortSignal,
   progress?: (detail: string) => void,
 ): Promise<Evaluation> {
-  const { run, input, expectedOutput, test, onNetwork } = options;
+  const { run, input, expectedOutput, test, onNetwork, onServer, onOutput } = options;
   const { timeLimitMs = DEFAULT_SECONDS * 1000 } = options;
   const command = test ? narrowToTest(parseRunCommand(run), test) : parseRunCommand(run);
   const runner = testRunnerOf(command);
@@ -75,7 +90,14 @@ export function evaluateIn(
     });
     const printed = new BoundedText(MAX_COMPARED_CHARS);
     child.on('output', (text, _, isError) => isError || printed.append(text));
-    child.on('report', (message) => {
+    const figures: Promise<DrawnFigure | undefined>[] = [];
+    const server: { timer?: NodeJS.Timeout; isEnded?: true } = {};
+    const endServer = (): Promise<unknown> => {
+      server.isEnded = true;
+      child.kill();
+      return completion.catch(() => {});
+    };
+    child.on('report', (message, body) => {
       const { data } = report.safeParse(message);
       if (!data || started.size + results.size > 2 * MAX_TESTS) return;
       const { type, ...details } = data;
@@ -89,12 +111,24 @@ export function evaluateIn(
         addResult(results, result);
         if (hasFailed(result)) failures.add(result.id);
       } else if (type === 'network') onNetwork?.();
-      else crash = details as Failure;
+      else if (type === 'listening')
+        server.timer ??= setTimeout(() => onServer?.(endServer), SERVER_AFTER_MS);
+      else if (data.type !== 'figure') crash = details as Failure;
+      else if (onOutput && figures.length < MAX_FIGURES)
+        figures.push(figureOf(data.title, Buffer.from(body)));
     });
-    const { exitCode, output } = await completionOf(child, timeLimitMs, signal);
+    const completion = completionOf(child, timeLimitMs, signal);
+    const { exitCode: code, output } = await completion.finally(() => clearTimeout(server.timer));
+    const exitCode = server.isEnded && code !== null && code < 0 ? null : code;
+    onOutput?.({
+      figures: (await Promise.all(figures)).filter((each) => each !== undefined),
+      ...(await writtenInScratch(sandbox)),
+    });
+    const isServer = exitCode === null && server.timer !== undefined && !started.size;
 
     let ending: string | undefined;
-    if (exitCode === null) ending = 'Still running at the time limit.';
+    if (isServer) ending = undefined;
+    else if (exitCode === null) ending = 'Still running at the time limit.';
     else if (exitCode < 0) ending = `The program ${describeExit(exitCode)}.`;
     if (ending) crash ??= { message: ending, ...child.lastLine };
     if (exitCode !== 0 || runner) {
@@ -129,6 +163,7 @@ export function evaluateIn(
       run: test ? formatRunCommand(command) : run,
       given: { input, expectedOutput },
       partial: test !== undefined,
+      ...(isServer && { isServer }),
     };
   };
   return scratch.inScratch(revision, evaluate, signal, progress);

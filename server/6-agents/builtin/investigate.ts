@@ -1,4 +1,5 @@
 import type { Evaluation } from '@/lib/contract/test-results';
+import { isPython } from '@/lib/notebooks';
 import { firstLine, formatCount, plural } from '@/lib/text';
 import type { Workspace } from '@/server/4-workbench/files/workspace';
 import { confirmInPdb } from './confirm';
@@ -54,7 +55,7 @@ export async function* investigate(
     evaluation.exitCode === null && (await infiniteLoopIn(evaluation, workspace));
   if (wasCutShort && !infiniteLoop) return yield* investigate(workspace, role, true);
 
-  const sources = workspace.head.manifest.filter(({ path }) => path.endsWith('.py'));
+  const sources = workspace.head.manifest.filter(({ path }) => isPython(path));
   const isShort = sources.reduce((sum, { size }) => sum + size, 0) <= MAX_BYTES_IF_SHORT;
   const evidence = infiniteLoop || (yield* gatherEvidence(evaluation, isShort));
   const found = `What I found:\n\n${evidence.report}`;

@@ -27,6 +27,7 @@ export const EXPORT_FORMATS = {
     () => import('./trajectories/debug-gym'),
   ),
   patch: exportFormat('text/x-diff', '.patch', () => import('./patch')),
+  ipynb: exportFormat('application/x-ipynb+json', '.ipynb', () => import('./notebook')),
   html: exportFormat('text/html; charset=utf-8', '.html', () => import('./replay')),
 };
 

@@ -2,13 +2,17 @@ import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { createGzip } from 'node:zlib';
+import type { SessionEvent } from '@/lib/contract/events';
+import { imageTypeOf } from '@/lib/files/images';
 import { FILE_LIMITS } from '@/lib/files/limits';
 import { spliceBetween } from '@/lib/files/splice';
+import { isNotebook } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { REPLAY_DATA_ID, type ReplayData } from '@/lib/replay';
-import { chunksOf, listOf, objectOf, type TextStream } from '@/server/1-core/json-writer';
+import { base64Of, chunksOf, listOf, objectOf, type TextStream } from '@/server/1-core/json-writer';
+import { MB } from '@/server/1-core/limits';
 import { packagePath } from '@/server/1-core/package';
-import { decodeText } from '@/server/1-core/text-file';
+import { decodeFile } from '@/server/1-core/text-file';
 import {
   archiveOf,
   contentOf,
@@ -18,6 +22,9 @@ import {
 } from '@/server/7-session/archive';
 import type { Session } from '@/server/7-session/session';
 import { sharedSteps, type ContenderForkFinder } from '../comparisons/contenders';
+import { replayRecordings } from './replay-recordings';
+
+const MAX_BYTES = 20 * MB;
 
 /** The session screen and the session in one file, which can load nothing and send nothing. */
 export async function write(
@@ -38,6 +45,8 @@ export async function write(
     events: listOf(events),
     revisions: listOf(revisions.map(({ id, changed, removed }) => ({ id, changed, removed }))),
     texts: objectOf(textsOf(session, blobs)),
+    bytes: objectOf(bytesOf(session, blobs, events)),
+    recordings: objectOf(replayRecordings(session, events)),
     output: listOf(output),
     forks: objectOf(forks),
   };
@@ -48,10 +57,12 @@ async function* textsOf(
   session: Session,
   blobs: FileHistory['blobs'],
 ): AsyncGenerator<[string, ReplayData['texts'][string]]> {
-  const textOf = async (hash = ''): Promise<string | undefined> =>
-    (blobs.get(hash)?.size ?? Infinity) <= FILE_LIMITS.textBytes
-      ? decodeText(await contentOf(session, hash))?.text
+  const textOf = async (hash = ''): Promise<string | undefined> => {
+    const { path = '', size = Infinity } = blobs.get(hash) ?? {};
+    return size <= FILE_LIMITS.textBytes || isNotebook(path)
+      ? decodeFile(path, await contentOf(session, hash))?.text
       : undefined;
+  };
   for (const [hash, { like: base = '' }] of blobs) {
     const text = await textOf(hash);
     if (text === undefined) continue;
@@ -60,6 +71,29 @@ async function* textsOf(
       hash,
       splice ? { base, ...splice, text: text.slice(splice.head, text.length - splice.tail) } : text,
     ];
+  }
+}
+
+/** What is viewed or downloaded as it is stored. Runs' outputs come first, the newest of them first. */
+async function* bytesOf(
+  session: Session,
+  blobs: FileHistory['blobs'],
+  events: SessionEvent[],
+): AsyncGenerator<[string, TextStream]> {
+  const outputs = new Set(
+    events.flatMap((event) =>
+      event.type === 'output' ? [...event.figures, ...event.files].map(({ path }) => path) : [],
+    ),
+  );
+  const all = [...blobs].reverse();
+  let room = MAX_BYTES;
+  for (const [hash, { size }] of [
+    ...all.filter(([, { path }]) => outputs.has(path)),
+    ...all.filter(([, { path }]) => !outputs.has(path) && (imageTypeOf(path) || isNotebook(path))),
+  ]) {
+    if (size > room) continue;
+    room -= size;
+    yield [hash, base64Of(await contentOf(session, hash))];
   }
 }
 

@@ -3,6 +3,7 @@ import { ownCode, uploadedFile } from '@/lib/contract/routes/sessions';
 import { MAX_TITLE_CHARS, type Setup } from '@/lib/contract/setup';
 import { FILE_LIMITS } from '@/lib/files/limits';
 import { normalizeFilePath } from '@/lib/files/paths';
+import { isNotebook } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { checkRunCommand } from '@/lib/running/check-run-command';
 import { DEBUG_GYM_RUN, inferRun, isTestFile } from '@/lib/running/infer-run';
@@ -12,7 +13,7 @@ import { PROJECT_SECONDS } from '@/lib/running/time-limit';
 import { shorten } from '@/lib/text';
 import { parseOrThrow } from '@/server/1-core/errors';
 import { pace } from '@/server/1-core/pace';
-import { decodeText, encodeText } from '@/server/1-core/text-file';
+import { decodeFile, decodeText, encodeText } from '@/server/1-core/text-file';
 import type { InitialFiles } from '@/server/7-session/new-history';
 import type { NewSession } from '@/server/7-session/sessions';
 import { packageNameOf } from './package-folder';
@@ -65,6 +66,13 @@ export async function sessionFromOwnCode(
   return { session, folder: top };
 }
 
+function checkNotebook(path: string, content: Buffer = Buffer.alloc(0)): void {
+  if (decodeFile(path, content)?.notebookJson === undefined)
+    throw new Refusal(
+      `${path} is no notebook of version 4: JSON with a list of "cells". Open it in Jupyter and save it again. If it came from a web page, download the raw file.`,
+    );
+}
+
 function looksLikeProject(paths: string[]): boolean {
   return paths.length > MAX_PASTED_FILES || paths.some((path) => path.includes('/'));
 }
@@ -98,6 +106,7 @@ export async function sessionFromFiles(
     (isTask && hasPytest ? DEBUG_GYM_RUN : undefined) ??
     inferRun(await sourcesOf(files), hasPytest);
   const script = checkRunCommand(run, [...files.keys()]);
+  if (script && isNotebook(script)) checkNotebook(script, files.get(script));
   const mainFile =
     script ?? [...files.keys()].find((path) => path.endsWith('.py') && !isTestFile(path));
   const title = fields.title ?? shorten(mainFile ?? run, MAX_TITLE_CHARS);
@@ -109,12 +118,13 @@ export async function sessionFromFiles(
   };
 }
 
-/** The text of the Python files, and of those that can configure pytest. */
+/** The text of the Python files and of those that can configure pytest, and the notebooks' names. */
 async function sourcesOf(files: ReadonlyMap<string, Buffer>): Promise<Map<string, string>> {
   const sources = new Map<string, string>();
   for (const [path, bytes] of files) {
     if ((path.endsWith('.py') || isPytestConfig(path)) && bytes.length <= FILE_LIMITS.textBytes)
       sources.set(path, decodeText(bytes)?.text ?? '');
+    else if (isNotebook(path)) sources.set(path, '');
     await pace();
   }
   return sources;

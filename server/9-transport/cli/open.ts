@@ -7,6 +7,7 @@ import type { NewSessionLinks } from '@/lib/contract/api';
 import { pathOf } from '@/lib/contract/client';
 import { pythonVersion } from '@/lib/contract/routes/sessions';
 import { setupFields } from '@/lib/contract/setup';
+import { isPython } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { withServerProgress } from '@/lib/server-progress';
 import { formatBytes, plural, shorten } from '@/lib/text';
@@ -160,7 +161,7 @@ async function read(
   if (status.isDirectory())
     return { ...(await readProject(path, usesGitignore)), project: true, folder: name };
   const content = await readFile(path);
-  if (path.endsWith('.py'))
+  if (isPython(path))
     return {
       files: new Map([[name, content]]),
       executable: status.mode & 0o100 ? [name] : [],

@@ -34,6 +34,8 @@ export type Probe =
   | ({ kind: 'condition'; condition: string } & Target)
   | ({ kind: 'statement'; statement: string; goesOn: boolean } & LineTarget)
   | ({ kind: 'open' } & LineTarget)
+  /** Pictures a call after each of these steps, or answers a question about it there. */
+  | ({ kind: 'look'; steps: [first: number, last: number]; question?: object } & Target)
   | { kind: 'reprs' }
   | { kind: 'coverage' }
   | { kind: 'scan'; pattern: string; within?: Target }

@@ -73,6 +73,11 @@ export class Values {
     return showChange(before === NO_VALUE ? undefined : this.get(before), this.get(after), room);
   }
 
+  /** In bytes, of a value that is no small integer. */
+  sizeOf(reference: number): number {
+    return this.size.get(reference >> 1);
+  }
+
   snapshot(reference: number): Buffer {
     const number = reference >> 1;
     const index = this.chunkOf.get(number);

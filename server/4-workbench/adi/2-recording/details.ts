@@ -32,6 +32,10 @@ export class Details {
   /** The compressed size of everything fetched. */
   bytes = 0;
   suspects?: Suspects;
+  /** What second runs pictured, compressed, by their probes. */
+  readonly looks = new Map<string, Buffer>();
+  /** The ids of the frames that someone has opened in a page. */
+  readonly opened = new Set<string>();
   readonly whole?: Excerpt;
   private readonly fetched: FetchedRun[] = [];
   private readonly byProbe = new Map<string, FetchedRun>();
@@ -111,6 +115,11 @@ export class Details {
   /** Marks calls as tried, so that those which a second run did not reach are not fetched again. */
   markTried(frames: number[]): void {
     for (const frame of frames) if (!this.heads.has(frame)) this.heads.set(frame, null);
+  }
+
+  addLook(key: string, answers: Buffer): void {
+    this.looks.set(key, answers);
+    this.bytes += key.length + answers.length;
   }
 
   addReprs(number: number, reprs: ObjectRepr[]): void {

@@ -22,6 +22,8 @@ const part = z.discriminatedUnion('part', [
     spellings: z.array(z.tuple([z.int(), z.int(), z.string().nullable()])),
   }),
   z.object({ part: z.literal('suspects'), suspects }),
+  z.object({ part: z.literal('look'), key: z.string() }),
+  z.object({ part: z.literal('opened'), frame: z.string() }),
 ]);
 
 /** The signature, a frame with the facts, then a frame for each compressed chunk. */
@@ -43,6 +45,8 @@ export const encodeAddition = {
     ),
   reprs: (excerpt: number, spellings: ObjectRepr[]): Buffer =>
     encodeFrame({ part: 'reprs', excerpt, spellings }),
+  look: (key: string, answers: Buffer): Buffer => encodeFrame({ part: 'look', key }, answers),
+  opened: (frame: string): Buffer => encodeFrame({ part: 'opened', frame }),
   suspects: (ranking: Suspects): Buffer => encodeFrame({ part: 'suspects', suspects: ranking }),
 };
 
@@ -70,6 +74,8 @@ export async function decodeRecording(
     for (const each of parts) {
       if (each.part === 'reprs') details.addReprs(each.excerpt, each.spellings);
       else if (each.part === 'suspects') details.suspects = each.suspects;
+      else if (each.part === 'look') details.addLook(each.key, Buffer.from(each.body));
+      else if (each.part === 'opened') details.opened.add(each.frame);
       else if (each.part === 'excerpt') {
         let end = 0;
         const chunks = each.sizes.map((size) => each.body.subarray(end, (end += size)));

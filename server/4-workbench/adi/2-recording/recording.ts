@@ -3,6 +3,7 @@ import { isNamedBy, parseFrameName } from '@/lib/adi/grammar';
 import { outcomeOf } from '@/lib/adi/plain-outcome';
 import type { RecordingSummary } from '@/lib/contract/recording';
 import type { FunctionName } from '@/lib/contract/trace-views';
+import { httpRequest } from '@/lib/contract/web';
 import { splitLines } from '@/lib/files/lines';
 import { Refusal } from '@/lib/refusal';
 import { describeExit } from '@/lib/running/exit';
@@ -31,6 +32,8 @@ export const recordingFacts = z.object({
   run: z.string(),
   include: z.array(z.string()),
   input: z.string().optional(),
+  /** What a server is sent. Only what it does for the last is recorded. */
+  requests: z.array(httpRequest).optional(),
   seed: z.int(),
   seconds: z.number().positive().default(30),
   /** The folder that it ran in. */
@@ -40,7 +43,13 @@ export const recordingFacts = z.object({
     .default({ kind: 'all' }),
   callsFirst: z.boolean().default(false),
   options: z
-    .object({ all: z.boolean(), lines: z.boolean(), test: z.string(), input: z.string() })
+    .object({
+      all: z.boolean(),
+      lines: z.boolean(),
+      test: z.string(),
+      input: z.string(),
+      request: z.int(),
+    })
     .partial()
     .default({}),
   plain: z
@@ -88,7 +97,7 @@ export class Recording {
   ) {
     if (index instanceof TraceIndex) this.whole = index;
     if (index instanceof StreamIndex) this.stream = index;
-    if (facts.extent.test) index.startBelowRunner(facts.extent.test);
+    if (facts.extent.test && !facts.requests) index.startBelowRunner(facts.extent.test);
     this.names = new FrameNames(index, this.caveat);
     this.details = new Details(index, facts.root);
   }
@@ -111,8 +120,9 @@ export class Recording {
   get caveat(): string {
     const { extent, stopped } = this.facts;
     const part = extent.kind === 'test' ? `only ${extent.test}` : 'nothing that imports run';
+    const rest = this.facts.requests ? '' : '; "record --all" has the rest';
     return (
-      (extent.kind === 'all' ? '' : ` The recording holds ${part}; "record --all" has the rest.`) +
+      (extent.kind === 'all' ? '' : ` The recording holds ${part}${rest}.`) +
       (stopped ? ' The recording stops before the run does.' : '') +
       (this.facts.subprocesses ? ' Some child processes are recorded only in part.' : '')
     );
@@ -223,6 +233,8 @@ export class Recording {
     }
     const failed = [...results.values()].filter(hasFailed).length;
     const own = results.get(extent.test ?? '');
+    if (own && this.facts.requests)
+      return hasFailed(own) ? 'The server failed on the request.' : 'The request was answered.';
     if (own && hasFailed(own)) {
       const before = results.size > 1 ? `, after ${plural(results.size - 1, 'other')}` : '';
       return `The test failed${before}, and the run was stopped there.`;

@@ -2,6 +2,7 @@ import { randomBytes, randomInt } from 'node:crypto';
 import type { RecordOptions } from '@/lib/contract/recording';
 import { parseRunCommand } from '@/lib/running/run-command';
 import { testRunnerOf } from '@/lib/running/test-runners';
+import { describeRequest } from '@/lib/web';
 import { describeLimit } from '@/server/1-core/limits';
 import type { Revision } from '@/server/2-store/revision';
 import type { Scratch } from '@/server/3-sandbox/prepare';
@@ -83,6 +84,11 @@ export async function recordFirstRun(
       control.signal,
       control.progress,
     );
+
+  // A server has threads, so a request is recorded whole, as if it were a test.
+  const request = spec.requests?.at(-1);
+  if (request)
+    return (await run({ extent: { kind: 'test', test: describeRequest(request) } })).recording;
 
   const callsOf = (extent: RunPlan['extent']): RunPlan => ({ extent, stream: { parks: true } });
   const { all, test, lines } = options;

@@ -24,7 +24,10 @@ export interface RunControl {
   progress?: (detail: string) => void;
 }
 
-export type RunSpec = Pick<RecordingFacts, 'run' | 'include' | 'input' | 'seed' | 'seconds'>;
+export type RunSpec = Pick<
+  RecordingFacts,
+  'run' | 'include' | 'input' | 'requests' | 'seed' | 'seconds'
+>;
 
 /** What one run under the recorder should record. */
 export interface RunPlan {
@@ -88,7 +91,7 @@ export function recorderOptions(
   const { journal, calls } = spoolsOf(plan);
   const isParked = calls.folder === 'parked' || plan.next?.stream?.parks;
   const { work, workInTests, ...budget } = RECORDING_BUDGET;
-  const compares = probe?.kind === 'condition' || probe?.kind === 'statement' || isUnderPdb;
+  const compares = ['condition', 'statement', 'look', 'open'].includes(probe?.kind ?? '');
   return {
     env: { PYTHONHASHSEED: String(seed), ...(isParked && { TMPDIR: `${base}/parked/tmp` }) },
     input: spec.input,
@@ -96,6 +99,7 @@ export function recorderOptions(
       seed,
       extent,
       probe,
+      requests: spec.requests,
       spool: `${base}/${journal.folder}/${journal.path}`,
       next: plan.next && recorderOptions(sandbox, spec, plan.next).request,
       isAlone: !isUnderPdb,
@@ -179,6 +183,7 @@ function subprocessRequest(
   const { request } = recorderOptions(sandbox, spec, { extent: { kind } });
   return {
     ...request,
+    requests: undefined,
     spool: `${sandbox.info.base}/spool/${spool}`,
     undoes: Boolean(isTrial || stream),
     budget: { ...request.budget, ...(stream && { work: 0 }) },

@@ -130,7 +130,12 @@ function startFor(
       ...probe.calls.map(([path, name, ordinal]) => stream.frameAt({ path, name, ordinal })),
     );
     watched = probe.calls.flatMap(([path, name]) => named(path, name));
-  } else if (probe.kind === 'lines' || probe.kind === 'statement' || probe.kind === 'condition') {
+  } else if (
+    probe.kind === 'lines' ||
+    probe.kind === 'statement' ||
+    probe.kind === 'look' ||
+    probe.kind === 'condition'
+  ) {
     first = stream.frameAt(probe.kind === 'condition' ? { ...probe, ordinal: 1 } : probe);
     const callees = probe.kind === 'lines' ? stream.childrenOf(first) : [];
     watched = [

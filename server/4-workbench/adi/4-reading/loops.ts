@@ -1,3 +1,4 @@
+import { countLeading } from '@/lib/bisect';
 import { append } from '@/server/4-workbench/collections';
 import type { Loop } from '../2-recording/source';
 import type { FrameSteps } from './frame-steps';
@@ -45,6 +46,27 @@ export function loopRunAt(
       each.headerStart > loop.headerEnd,
   );
   return { loop, bounds, end, inner };
+}
+
+/** The loops that a step is in, outermost first, each with the current iteration (`turn`). */
+export function loopsAround(steps: FrameSteps, step: number): { run: LoopRun; turn: number }[] {
+  const found = [];
+  let [loops, from, limit] = [loopsOf(steps), 0, steps.count];
+  while (from <= step) {
+    const run = loopRunAt(steps, loops, from, limit);
+    if (!run || run.end <= step) {
+      from = run?.end ?? from + 1;
+      continue;
+    }
+    const turns = run.bounds.length - 1;
+    const turn = countLeading(turns, (at) => (run.bounds[at] ?? 0) <= step) - 1;
+    if (turns > 1) found.push({ run, turn });
+    loops = run.inner;
+    from = (run.bounds[turn] ?? step) + 1;
+    limit = run.bounds[turn + 1] ?? step;
+    if (step >= limit) break;
+  }
+  return found;
 }
 
 /** Iterations, from 0, that took a rare path: rarest first, and one or two for each path. */

@@ -4,6 +4,7 @@ import type { Suspects } from '@/lib/contract/adi';
 import { Refusal } from '@/lib/refusal';
 import { exclusively } from '@/server/1-core/async';
 import { describeLimit, MB, type Limits } from '@/server/1-core/limits';
+import { storageFault } from '@/server/2-store/faults';
 import type { SessionStore } from '@/server/2-store/store';
 import type { Scratch } from '@/server/3-sandbox/prepare';
 import type { Probe } from '../1-indexing/probes';
@@ -20,6 +21,7 @@ import { FrameSteps } from './frame-steps';
 import { rankSuspects } from './suspects';
 
 const OPEN_FRAMES = 16;
+const MAX_NOTED_FRAMES = 500;
 /** Fetched values can change an answer, which may then need more values. */
 const MAX_ROUNDS = 4;
 const MAX_HEADS = 400;
@@ -123,6 +125,30 @@ export class Reader {
     return runAgain(this.parts.lazySandbox, this.recording, probe, this.control, extras);
   }
 
+  /** What a second run pictured, stored or newly fetched. */
+  async look(key: string, run: () => Promise<Buffer>): Promise<Buffer> {
+    const { details } = this.recording;
+    const fetch = async (): Promise<Buffer> => {
+      this.checkRoom();
+      const answers = await run();
+      await this.store(encodeAddition.look(key, answers));
+      details.addLook(key, answers);
+      return answers;
+    };
+    return details.looks.get(key) ?? this.withLock(async () => details.looks.get(key) ?? fetch());
+  }
+
+  /** A replay carries the frames that were opened. Reading must work on a full disk too. */
+  async noteOpened(frame: number): Promise<void> {
+    const { details, names } = this.recording;
+    const id = names.id(frame);
+    if (details.opened.has(id) || details.opened.size >= MAX_NOTED_FRAMES) return;
+    details.opened.add(id);
+    await this.store(encodeAddition.opened(id)).catch((error: unknown) => {
+      if (!storageFault(error)) throw error;
+    });
+  }
+
   async suspects(): Promise<Suspects> {
     const { recording } = this;
     const { details, facts, index } = recording;
@@ -163,13 +189,17 @@ export class Reader {
     return steps;
   }
 
-  private async fetch(probe: Probe, check?: Check): Promise<Excerpt> {
-    const { details } = this.recording;
+  private checkRoom(): void {
     const { limits } = this.parts;
-    if (details.bytes > limits.recordingMb * MB)
+    if (this.recording.details.bytes > limits.recordingMb * MB)
       throw new Refusal(
         `This recording has no room for more detail. Record again. ${describeLimit(limits, 'recordingMb')}`,
       );
+  }
+
+  private async fetch(probe: Probe, check?: Check): Promise<Excerpt> {
+    const { details } = this.recording;
+    this.checkRoom();
     const { received, difference, isTimedOut, root } = await this.runAgain(probe);
     const { index, facts } = received;
     const isCut = facts.stopped !== undefined || isTimedOut;

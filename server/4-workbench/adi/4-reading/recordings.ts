@@ -12,6 +12,7 @@ import type { Workspace } from '@/server/4-workbench/files/workspace';
 import type { LazySandbox } from '@/server/4-workbench/lazy-sandbox';
 import { evaluateIn } from '@/server/4-workbench/tests/evaluate';
 import { timeLimitOf } from '@/server/4-workbench/time-limit';
+import { requestsUpTo } from '@/server/4-workbench/web/playback';
 import type { Recording } from '../2-recording/recording';
 import { decodeRecording, encodeRecording } from '../2-recording/recording-file';
 import { recordFirstRun } from '../3-running/first-run';
@@ -86,7 +87,14 @@ export class Recordings {
     const revision = workspace.head;
     const { setup } = log.state;
     const input = options.input ?? setup.input;
-    const spec = { run, include: setup.include, input, seconds: timeLimitOf(setup, this.limits) };
+    const requests = options.request ? await requestsUpTo(log, options.request) : undefined;
+    const spec = {
+      run,
+      include: setup.include,
+      input,
+      requests,
+      seconds: timeLimitOf(setup, this.limits),
+    };
     const recording = await recordFirstRun(lazySandbox, revision, spec, options, control);
     const { facts, index } = recording;
     const { evaluation } = log.state;
@@ -95,7 +103,7 @@ export class Recordings {
       evaluation.run === run &&
       evaluation.given?.input === input;
     // Recording changes when threads switch, so such a run is compared with an unrecorded one.
-    if (index.threads.length > 1 && facts.exitCode !== null && !hasPlainRun) {
+    if (index.threads.length > 1 && facts.exitCode !== null && !hasPlainRun && !requests) {
       const wanted = { run, input, test: facts.extent.test, timeLimitMs: spec.seconds * 1000 };
       facts.plain = outcomeOf(await evaluateIn(lazySandbox, revision, wanted, control.signal));
     }

@@ -1,4 +1,3 @@
-import { countLeading } from '@/lib/bisect';
 import { CALLS_PER_PAGE, OPENED_LEVELS } from '@/lib/contract/constants';
 import type { TraceStep } from '@/lib/contract/trace';
 import type {
@@ -17,7 +16,7 @@ import { assignedName } from '../2-recording/source';
 import { describeCall, describeUnwrapped, isFailing } from './calls';
 import type { FrameSteps } from './frame-steps';
 import { warningsFor } from './frame-trace';
-import { loopRunAt, loopsOf, unusualTurns, type LoopRun } from './loops';
+import { loopsAround, unusualTurns } from './loops';
 import type { Reader } from './reader';
 import { isBareDefinition } from './siblings';
 
@@ -68,27 +67,6 @@ export function callPage(
     };
   };
   return { calls: shown.map(describe), total: all.length, laterFailures: later.map(describe) };
-}
-
-/** The loops that a step is in, outermost first, each with the current iteration (`turn`). */
-function loopsAround(steps: FrameSteps, step: number): { run: LoopRun; turn: number }[] {
-  const found = [];
-  let [loops, from, limit] = [loopsOf(steps), 0, steps.count];
-  while (from <= step) {
-    const run = loopRunAt(steps, loops, from, limit);
-    if (!run || run.end <= step) {
-      from = run?.end ?? from + 1;
-      continue;
-    }
-    const turns = run.bounds.length - 1;
-    const turn = countLeading(turns, (at) => (run.bounds[at] ?? 0) <= step) - 1;
-    if (turns > 1) found.push({ run, turn });
-    loops = run.inner;
-    from = (run.bounds[turn] ?? step) + 1;
-    limit = run.bounds[turn + 1] ?? step;
-    if (step >= limit) break;
-  }
-  return found;
 }
 
 interface FrameQuery {
@@ -163,6 +141,7 @@ export function frameView(steps: FrameSteps, query: FrameQuery): FrameView {
     line: run.loop.headerStart,
     turn: turn + 1,
     turns: run.bounds.length - 1,
+    start: (run.bounds[0] ?? 0) + 1,
     odd: unusualTurns(steps, run)
       .slice(0, MAX_UNUSUAL_TURNS)
       .map((each) => each + 1)

@@ -58,7 +58,7 @@ function recordingFor(command: OnRecording, context: AdiContext): Promise<Record
     checkRunCommand(run, [...workspace.head.files.keys()]);
     return recordings.current(actor, context, () => ({
       run,
-      options: { all: command.all, lines: command.lines },
+      options: { all: command.all, lines: command.lines, request: command.request },
     }));
   }
   if (command.name !== 'here') return recordings.current(actor, context);
@@ -66,6 +66,10 @@ function recordingFor(command: OnRecording, context: AdiContext): Promise<Record
   if (live.state !== 'paused') throw new Refusal('pdb is not paused, so there is no current call.');
   if (live.revision !== workspace.head.id)
     throw new Refusal('pdb is running older code. Restart it first.');
+  if (workbench.debugger.program.alive?.ports.size && !live.stop.test)
+    throw new Refusal(
+      'pdb is in a server, which is recorded one request at a time. Let the request finish, and trace it: "record --request STEP".',
+    );
   const { run, stop } = live;
   const test = stop.test ?? undefined;
   const typed = workbench.debugger.program.alive?.typed ?? '';
@@ -131,7 +135,8 @@ function introduce(recording: Recording): string {
   const summary = recording.summary();
   const { run, outcome, warnings } = summary;
   const extent = describeExtent(summary);
-  const narrowing = extent ? [extent, '"record --all" has the rest.'] : [];
+  const rest = summary.options?.request ? [] : ['"record --all" has the rest.'];
+  const narrowing = extent ? [extent, ...rest] : [];
   // A runner that fails before its first test says why only in its output.
   const { exitCode, output: printed } = recording.facts;
   const neverBegan =

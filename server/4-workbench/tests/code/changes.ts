@@ -1,5 +1,6 @@
 import { changedPaths } from '@/lib/files/changes';
 import { baseName } from '@/lib/files/paths';
+import { isPython } from '@/lib/notebooks';
 import { encodeText } from '@/server/1-core/text-file';
 import type { Revision } from '@/server/2-store/revision';
 import { isHook } from './classify';
@@ -43,7 +44,7 @@ export async function changedTests(
 async function areAllProgram(before: Revision, changed: string[], run: TestRun): Promise<boolean> {
   for (const path of changed) {
     const source = await before.textOrEmpty(path);
-    if (!path.endsWith('.py') || /test/i.test(path) || ranIn(run, path)) return false;
+    if (!isPython(path) || /test/i.test(path) || ranIn(run, path)) return false;
     if (source.length < MAX_HELPER_CHARS || /^def test|TestCase\b|^class Test/m.test(source))
       return false;
   }
@@ -66,7 +67,7 @@ async function wereEdited(
   }
   const [isWhole, mixed] = [tests.isTestFile(path), tests.mixed(path)];
   if (!isWhole && !mixed) return false;
-  if (!path.endsWith('.py')) return before.files.has(path);
+  if (!isPython(path)) return before.files.has(path);
   const now = await readModule(after, path);
   if (!before.files.has(path))
     return baseName(path) === 'conftest.py' && !now?.statements.every(isPassive);

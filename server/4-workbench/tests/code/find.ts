@@ -1,5 +1,6 @@
 import { changedPaths } from '@/lib/files/changes';
 import { baseName, isWithin, parentsOf } from '@/lib/files/paths';
+import { isPython } from '@/lib/notebooks';
 import type { Revision } from '@/server/2-store/revision';
 import { reach } from '../../collections';
 import { asserts, isCollectable, isDoctest, isFixture, isHook, startsRunner } from './classify';
@@ -56,9 +57,7 @@ export async function findTests(
 ): Promise<Tests> {
   const modules = new Modules(files);
   const ran = locateTests(run, files, modules);
-  const changedModules = changed
-    .filter((path) => path.endsWith('.py'))
-    .slice(0, MAX_PARSED_CHANGES);
+  const changedModules = changed.filter((path) => isPython(path)).slice(0, MAX_PARSED_CHANGES);
   const isConftest = (path: string): boolean => ran.usesPytest && baseName(path) === 'conftest.py';
   await modules.load(
     [...changedModules, ...(ran.script ? [ran.script] : [])],
@@ -115,7 +114,7 @@ export async function findTests(
     if (fix?.paths.has(path)) return false;
     if ([...folders].some((folder) => isWithin(path, folder)) || ran.data.includes(path))
       return true;
-    if (!path.endsWith('.py')) return isMentioned(path) && !programMentions(path);
+    if (!isPython(path)) return isMentioned(path) && !programMentions(path);
     return testFiles.has(path)
       ? isSeparateTestFile(path)
       : ran.names.has(path) && !modules.byPath.has(path);
@@ -171,7 +170,7 @@ async function findFix(
 ): Promise<Fix> {
   const paths = changedPaths(before, after).filter((path) => after.files.has(path));
   const [added, withNewNames] = [new Set<Statement>(), new Set<Statement>()];
-  for (const path of paths.filter((each) => each.endsWith('.py')).slice(0, MAX_PARSED_CHANGES)) {
+  for (const path of paths.filter((each) => isPython(each)).slice(0, MAX_PARSED_CHANGES)) {
     const { statements: old = [], source = '' } = (await readModule(before, path)) ?? {};
     const known = new Set(old.flatMap(({ all }) => all.map(({ canonical }) => canonical)));
     const words = new Set(source.match(/[\p{L}\d_]+/gu));
@@ -192,7 +191,7 @@ async function findFix(
     (unit) =>
       !looksLikeTest.has(unit) && !(withNewNames.has(unit) && testFiles.has(graph.fileOf(unit))),
   );
-  const data = paths.filter((path) => !path.endsWith('.py'));
+  const data = paths.filter((path) => !isPython(path));
   const units = new Set(programChanges.length ? programChanges : changed);
   const isOldData = (path: string): boolean => before.files.has(path) && !programChanges.length;
   return {

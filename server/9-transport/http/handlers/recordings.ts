@@ -9,11 +9,11 @@ import { orNotFound } from '../errors';
 import type { Handlers } from '../handler';
 
 /** It has no abort signal: what a second run fetches is kept, even if the page has moved on. */
-function readerOf({ workbench }: Session, recording: Recording) {
+export function readerOf({ workbench }: Session, recording: Recording) {
   return workbench.recordings.reader(recording, {});
 }
 
-async function findFrame({ names }: Recording, name?: string): Promise<number | undefined> {
+export async function findFrame({ names }: Recording, name?: string): Promise<number | undefined> {
   return name === undefined ? undefined : orNotFound(() => names.frame(name));
 }
 
@@ -54,6 +54,7 @@ export const recordingHandlers: Handlers<typeof RECORDING_ROUTES> = {
     const wanted = await orNotFound(() => recording.names.frame(frame));
     const called = await findFrame(recording, callee);
     const steps = await reader.steps(wanted);
+    await reader.noteOpened(wanted);
     const calling = called === undefined ? -1 : steps.stepCalling(called);
     if (calling >= 0) place.step = calling + 1;
     return reader.complete(() => frameView(steps, place));
