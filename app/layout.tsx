@@ -2,6 +2,7 @@ import '@xterm/xterm/css/xterm.css';
 import './globals.css';
 import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
+import { FRAMING_SCRIPT } from '@/components/1-ui/framing';
 import { THEME_SCRIPT } from '@/components/1-ui/theme-script';
 import { Providers } from '@/components/3-widgets/providers';
 
@@ -16,7 +17,7 @@ export default function RootLayout({ children }: { children: ReactNode }): React
       <head>
         <link rel="stylesheet" href="/fonts/inter/index.css" />
         <link rel="stylesheet" href="/fonts/jetbrains-mono/index.css" />
-        <script dangerouslySetInnerHTML={{ __html: THEME_SCRIPT }} />
+        <script dangerouslySetInnerHTML={{ __html: FRAMING_SCRIPT + THEME_SCRIPT }} />
       </head>
       <body>
         <Providers>{children}</Providers>

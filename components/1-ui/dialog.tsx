@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { Dialog as Primitive } from 'radix-ui';
-import type { ReactNode } from 'react';
+import { useState, type ReactNode } from 'react';
 import { Button } from './button';
 import { Form } from './form';
 
@@ -69,6 +69,32 @@ export function WideDialog({
             <Button look="quiet" icon={X} aria-label="Close" />
           </Primitive.Close>
         </div>
+        {children}
+      </Primitive.Content>
+    </Modal>
+  );
+}
+
+interface TopDialogProps extends Omit<DialogProps, 'description'> {
+  /** Called once the focus is back where it was. */
+  onClosed(): void;
+}
+
+/** A bare panel at the top of the window. */
+export function TopDialog({ title, onClose, onClosed, children }: TopDialogProps): ReactNode {
+  const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  return (
+    <Modal onClose={onClose}>
+      <Primitive.Content
+        aria-describedby={undefined}
+        onCloseAutoFocus={(event) => {
+          event.preventDefault();
+          opener?.focus({ preventScroll: true });
+          onClosed();
+        }}
+        className="fixed top-[7vh] left-1/2 z-40 w-[38rem] max-w-[calc(100vw-1rem)] -translate-x-1/2 overflow-hidden rounded-xl border bg-surface shadow-2xl"
+      >
+        <Primitive.Title className="sr-only">{title}</Primitive.Title>
         {children}
       </Primitive.Content>
     </Modal>

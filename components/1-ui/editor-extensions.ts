@@ -74,7 +74,7 @@ export function baseExtensions({ label, path, keys = [], usesTabs }: EditorOptio
     indentUnit.of(usesTabs ? '\t' : '    '),
     bracketMatching(),
     search({ top: true }),
-    /\.pyi?$/.test(path) ? python() : [],
+    /\.(pyi?|ipynb)$/.test(path) ? python() : [],
     syntaxHighlighting(highlighting),
     keymap.of([...keys, indentWithTab, ...searchKeymap, ...defaultKeymap]),
     // CodeMirror frees Tab only if no command used the Escape, as one does to clear a selection.

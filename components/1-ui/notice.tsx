@@ -53,6 +53,11 @@ export function Waiting({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
+/** In the middle of a pane that has nothing to show. */
+export function Empty({ children }: { children: ReactNode }): ReactNode {
+  return <p className="m-auto max-w-sm p-4 text-center wrap-anywhere text-muted">{children}</p>;
+}
+
 export function WaitingPage({ children }: { children: ReactNode }): ReactNode {
   return (
     <main className="grid min-h-dvh place-items-center">

@@ -1,6 +1,8 @@
 import clsx from 'clsx';
 import { useId, type ReactNode } from 'react';
 
+export const HEADING = 'text-[0.6875rem] font-semibold tracking-wide text-muted uppercase';
+
 interface SectionProps {
   title: string;
   actions?: ReactNode;
@@ -13,10 +15,7 @@ export function Section({ title, actions, className, children }: SectionProps): 
   return (
     <section aria-labelledby={id} className={clsx('flex min-h-0 flex-col', className)}>
       <div className="flex h-8 shrink-0 items-center pr-1 pl-3">
-        <h2
-          id={id}
-          className="mr-auto text-[0.6875rem] font-semibold tracking-wide text-muted uppercase"
-        >
+        <h2 id={id} className={`${HEADING} mr-auto`}>
           {title}
         </h2>
         {actions}

@@ -8,14 +8,24 @@ interface ValueRowProps {
   tree: ValueTree;
   /** It differs from the stop or step before. */
   changed?: boolean;
+  startsOpen?: boolean;
   action?: ReactNode;
+  /** What shows at the end of this row, or of one below it. `rows` leads from this one down to that. */
+  marksOf?(rows: ValueTree[]): ReactNode;
   /** Gives every row a menu. `rows` leads from this one down to the one that was chosen. */
   onMenu?(event: SyntheticEvent<HTMLElement>, rows: ValueTree[]): void;
 }
 
-export function ValueRow({ tree, changed, action, onMenu }: ValueRowProps): ReactNode {
+export function ValueRow({
+  tree,
+  changed,
+  startsOpen = false,
+  action,
+  marksOf,
+  onMenu,
+}: ValueRowProps): ReactNode {
   const { name, text, children, failed } = tree;
-  const [open, setOpen] = useState(false);
+  const [open, setOpen] = useState(startsOpen);
   const canOpen = children !== undefined || text.length + name.length > 24;
   // A row with no name is a count of omitted items, so it has no menu.
   const openMenu =
@@ -64,6 +74,7 @@ export function ValueRow({ tree, changed, action, onMenu }: ValueRowProps): Reac
         ) : (
           <div className={clsx(row, 'pl-4.5')}>{label}</div>
         )}
+        {marksOf?.([tree])}
         {action}
         {openMenu && (
           <button
@@ -84,6 +95,7 @@ export function ValueRow({ tree, changed, action, onMenu }: ValueRowProps): Reac
             <ValueRow
               key={at}
               tree={child}
+              marksOf={marksOf && ((rows) => marksOf([tree, ...rows]))}
               onMenu={onMenu && ((event, rows) => onMenu(event, [tree, ...rows]))}
             />
           ))}

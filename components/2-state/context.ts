@@ -1,6 +1,7 @@
-import { createContext, useContext, type SetStateAction } from 'react';
+import { createContext, useContext, useMemo, type SetStateAction } from 'react';
 import { useStore } from 'zustand';
 import { canAct } from '@/lib/actors';
+import type { EventOf, SessionEvent } from '@/lib/contract/events';
 import { describeActivity, NOTHING_LIVE } from '@/lib/live';
 import { withoutTokens } from './hidden-tokens';
 import type { PageClient } from './page-client';
@@ -50,6 +51,15 @@ export function useUnsent(
       typeof change === 'string' ? change : change(store.getState().unsent[box]),
     );
   return [usePage(({ unsent }) => unsent[box]), set];
+}
+
+/** The events of one type, up to the step shown. */
+export function useEventsOf<Type extends SessionEvent['type']>(type: Type): EventOf<Type>[] {
+  const events = usePage((page) => page.events);
+  return useMemo(
+    () => events.filter((event): event is EventOf<Type> => event.type === type),
+    [events, type],
+  );
 }
 
 /** Whether anyone is running this tool right now. */

@@ -1,6 +1,7 @@
 import { toast } from 'sonner';
 import type { FramePlace } from '@/lib/contract/presence';
 import { copyText } from '@/components/1-ui/clipboard';
+import { isEmbedded } from '@/components/1-ui/framing';
 import { toastOnError } from '@/components/1-ui/toast-on-error';
 import { whenHistoryLoaded } from './history';
 import type { PageClient } from './page-client';
@@ -57,7 +58,10 @@ export function syncAddressBar({ store }: PageClient): () => void {
   const stop = store.subscribe(() => {
     if (address === (address = addressNow())) return;
     clearTimeout(timer);
-    timer = window.setTimeout(() => history.replaceState(null, '', address), ADDRESS_DELAY_MS);
+    timer = window.setTimeout(
+      () => history.replaceState(null, '', address + (isEmbedded() ? location.hash : '')),
+      ADDRESS_DELAY_MS,
+    );
   });
   return () => {
     stop();

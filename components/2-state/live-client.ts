@@ -2,7 +2,7 @@ import { io, type Socket } from 'socket.io-client';
 import { toast } from 'sonner';
 import type { Actor } from '@/lib/contract/actor';
 import type { ContenderLinks, Membership } from '@/lib/contract/api';
-import { createClient, type Client } from '@/lib/contract/client';
+import { createClient, pathOf, type Client } from '@/lib/contract/client';
 import { PROTOCOL_VERSION } from '@/lib/contract/constants';
 import type {
   Acknowledgement,
@@ -11,7 +11,7 @@ import type {
   ServerMessage,
 } from '@/lib/contract/protocol';
 import { messageOf } from '@/lib/refusal';
-import { sendAs } from './access/request';
+import { fetchBytes, sendAs } from './access/request';
 import { DraftSync } from './draft-sync';
 import { backfill } from './history';
 import type { PageClient } from './page-client';
@@ -22,7 +22,7 @@ const OFFLINE = 'You are offline, so nothing was sent. The page reconnects by it
 
 /** A session on a server: its events and tools go over a socket, and the rest over HTTP. */
 export class LiveClient implements PageClient {
-  readonly capabilities = { liveState: true, recordings: true, links: true };
+  readonly capabilities = { liveState: true, links: true };
   readonly store: PageStore;
   readonly drafts: DraftSync;
   readonly api: Client<'id'>;
@@ -33,7 +33,7 @@ export class LiveClient implements PageClient {
     readonly id: string,
     readonly membership: Membership,
     /** By default, the server that the page came from. */
-    origin = '',
+    private readonly origin = '',
   ) {
     this.store = createPageStore(membership, this.capabilities);
     this.api = createClient(sendAs(membership.token, origin), { id });
@@ -107,6 +107,15 @@ export class LiveClient implements PageClient {
       (result) => result.ok || isShown(result) || isEndedByYou(result) || toast.error(result.text),
       (error: unknown) => toast.error(messageOf(error)),
     );
+  }
+
+  readFile(revision: string, path: string): Promise<Blob> {
+    const route = pathOf('GET /sessions/:id/revisions/:revision/bytes', {
+      id: this.id,
+      revision,
+      query: { path },
+    });
+    return fetchBytes(this.membership.token, route, this.origin);
   }
 
   async saveDrafts(): Promise<void> {

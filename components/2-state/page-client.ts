@@ -26,6 +26,9 @@ export interface PageClient {
   /** Call it before a request that reads the files, which could overtake edits on the socket. */
   saveDrafts(): Promise<void>;
 
+  /** A file as it is stored. */
+  readFile(revision: string, path: string): Promise<Blob>;
+
   /** Runs a tool, and gives its result even if the tool failed. */
   call(tool: string, args: object): Promise<ActionResult>;
   /** Runs a tool, and throws unless it succeeded. */

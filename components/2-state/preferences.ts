@@ -37,6 +37,20 @@ export function persistPreferences({ id, store }: PageClient): () => void {
   };
 }
 
+/** Keeps the open files and the open picture across reloads, for this browser tab alone. */
+export function persistWorkspace({ id, store }: PageClient): () => void {
+  const key = `sidestep.workspace.${id}`;
+  const kept = sessionStorage.getItem(key);
+  if (kept) store.restoreWorkspace(JSON.parse(kept));
+  const keep = (): void => {
+    const { tabs, viewport, picture, table } = store.getState();
+    const place = tabs.length > 1 && viewport ? { ...viewport, isCentred: true } : undefined;
+    sessionStorage.setItem(key, JSON.stringify({ tabs, place, picture, table }));
+  };
+  addEventListener('pagehide', keep);
+  return () => removeEventListener('pagehide', keep);
+}
+
 export function copyPreferences(from: string, fork: string): void {
   localStorage.setItem(keyFor(fork), JSON.stringify(storedPreferences(from)));
 }

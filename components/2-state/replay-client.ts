@@ -1,13 +1,15 @@
 import { SYSTEM } from '@/lib/actors';
 import type { ContenderLinks } from '@/lib/contract/api';
 import type { Answer, Client, Input, RouteKey } from '@/lib/contract/client';
+import { LOOK_STEPS } from '@/lib/contract/constants';
 import { changesBetween } from '@/lib/files/changes';
 import { withChanges, type Manifest } from '@/lib/files/manifest';
 import { asCopy, EMPTY_STATE, fold, runOf } from '@/lib/history/session-state';
-import type { ReplayData } from '@/lib/replay';
+import type { ReplayData, ReplayRecording } from '@/lib/replay';
 import { sliceOutput } from '@/lib/terminal-output';
 import { toastOnError } from '@/components/1-ui/toast-on-error';
 import type { PageClient } from './page-client';
+import { frameIn, orLacking, stepIn } from './replay-recordings';
 import { createPageStore } from './store/page-store';
 
 type Handlers = {
@@ -22,7 +24,7 @@ async function notInReplay(): Promise<never> {
 export class ReplayClient implements PageClient {
   readonly id = 'replay';
   readonly membership = { token: '', role: 'viewer', actor: SYSTEM } as const;
-  readonly capabilities = { liveState: false, recordings: false, links: false };
+  readonly capabilities = { liveState: false, links: false };
   readonly store = createPageStore(this.membership, this.capabilities);
   readonly drafts = { hasUnsent: false, open: notInReplay };
 
@@ -55,6 +57,32 @@ export class ReplayClient implements PageClient {
       if (!file) throw new Error(`There is no file ${path} at this step.`);
       return { ...file, text: this.textOf(file.hash) ?? null };
     },
+    'GET /sessions/:id/recordings/:recording/calls': ({ recording, query }) =>
+      orLacking(
+        query?.from ? undefined : this.recording(recording).calls[query?.frame ?? ''],
+        'these calls',
+      ),
+    'GET /sessions/:id/recordings/:recording/timeline': ({ recording }) =>
+      this.recording(recording).timeline,
+    'GET /sessions/:id/recordings/:recording/suspects': ({ recording }) =>
+      orLacking(this.recording(recording).suspects, 'the ranking'),
+    'GET /sessions/:id/recordings/:recording/frame': ({ recording, query }) =>
+      stepIn(frameIn(this.recording(recording), query.frame), query).view,
+    'GET /sessions/:id/recordings/:recording/objects': ({ recording, query }) => {
+      const frame = frameIn(this.recording(recording), query.frame);
+      const { look } = stepIn(frame, query);
+      const before = frame.steps.find(({ view }) => view.step === query.step - 1)?.look;
+      // Each second run numbers the objects by itself.
+      const isSameRun = query.step % LOOK_STEPS > 0 && !look.warning && !before?.warning;
+      return { ...look, before: isSameRun ? before?.objects : undefined };
+    },
+    'GET /sessions/:id/recordings/:recording/charts': ({ recording, query }) => ({
+      loops: frameIn(this.recording(recording), query.frame).charts[query.step ?? ''] ?? [],
+    }),
+    'GET /sessions/:id/recordings/:recording/file': ({ recording, query: { path } }) => {
+      const text = orLacking(this.recording(recording).files[path], path);
+      return { path, text, size: text.length };
+    },
   };
 
   constructor(
@@ -70,6 +98,18 @@ export class ReplayClient implements PageClient {
     // A run that was still going on at the export is shown as ended there.
     const state = own.slice(-1).reduce(asCopy, events.reduce(fold, EMPTY_STATE));
     return new ReplayClient({ ...this.data, events, forks: {} }, state);
+  }
+
+  async readFile(revision: string, path: string): Promise<Blob> {
+    const { hash = '' } = this.manifestOf(revision).find((entry) => entry.path === path) ?? {};
+    const [base64, text] = [this.data.bytes[hash], this.textOf(hash)];
+    if (base64 !== undefined)
+      return new Blob([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))]);
+    return text === undefined ? notInReplay() : new Blob([text]);
+  }
+
+  private recording(id: string | number): ReplayRecording {
+    return orLacking(this.data.recordings[id], 'this recording');
   }
 
   private contendersAt(step: number): ContenderLinks[] {

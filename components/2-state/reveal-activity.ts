@@ -1,4 +1,5 @@
 import { EditorView } from '@codemirror/view';
+import { flushSync } from 'react-dom';
 import { toast } from 'sonner';
 import { canAct } from '@/lib/actors';
 import type { Suspects } from '@/lib/contract/adi';
@@ -45,10 +46,15 @@ export function revealActivity(client: PageClient): () => void {
     if (event.type === 'files' && !past) followRename(client, event.changes);
     const asksYou =
       event.type === 'debugger' && event.debugger.state === 'input' && event.actor.id === you.id;
-    if (asksYou && !past && !isWriting && !document.querySelector('[role=dialog]'))
+    if (asksYou && !past && !isWriting && !document.querySelector('[role=dialog]')) {
+      flushSync(() => store.showTerminal('pdb'));
       focusTerminal('pdb');
+    }
     if (past || following) return;
     if (event.type === 'debugger') showStop(event.debugger);
+    // As its window would, a figure comes to the front, though not over a terminal that is in use.
+    if (event.type === 'output' && event.source === 'pdb' && event.figures.length && !isInText())
+      store.showPicture({ view: 'output' });
     if (event.type === 'action' && event.tool === 'eval' && !isInText())
       showLastEditOrFailure(client);
     if (event.type === 'checked' && !activeRun(now)) client.store.showPane('tests');
@@ -84,7 +90,7 @@ export function revealActivity(client: PageClient): () => void {
   const isNew = events.every(({ type }) => type === 'created' || type === 'notice');
   // With hidden tests, the command is a whole suite that takes long and shows nothing.
   if (isNew && canAct(role) && !isTesting && state.setup.benchmark?.tests !== 'hidden')
-    client.act('eval');
+    client.act('eval', { untilListening: true });
   // Such as what a clone left out, which was said before any page was there.
   if (isNew) for (const event of events) if (event.type === 'notice') toast.info(event.text);
   const stopListening = client.listen((message) => {

@@ -5,7 +5,7 @@ import { IMMUTABLE, queryClient, useLoaded, type Loaded } from './queries';
 import { routeQuery } from './session-queries';
 
 type RecordingRoute<Part extends string> = `GET /sessions/:id/recordings/:recording/${Part}`;
-type Part = 'calls' | 'frame' | 'suspects' | 'threads';
+type Part = 'calls' | 'charts' | 'frame' | 'suspects' | 'threads' | 'timeline';
 
 /** The recording that frame ids below it belong to. Without one, they mean the newest. */
 export const RecordingContext = createContext<{ id: string; revision?: string } | undefined>(

@@ -25,7 +25,7 @@ export function FrameLink({ children, ...at }: FramePlace & { children?: ReactNo
   const client = useClient();
   const own = useContext(RecordingContext)?.id;
   const recording = usePage(({ state }) => own ?? state.recording?.id);
-  if (!recording || !client.capabilities.recordings) return children ?? at.frame;
+  if (!recording) return children ?? at.frame;
   return (
     <LinkButton title={at.frame} onClick={() => client.store.showFrame(at, recording)}>
       {children ?? at.frame}

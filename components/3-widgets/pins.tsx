@@ -42,7 +42,6 @@ export function CommentButton({
 export function PinLink({ pin }: { pin: Pin }): ReactNode {
   const client = useClient();
   if ('path' in pin) return <PlaceLink {...pin} />;
-  if ('frame' in pin && !client.capabilities.recordings) return pin.frame;
   const open = (): void => {
     if ('frame' in pin) return client.store.showFrame({ frame: pin.frame }, pin.recording);
     client.store.goToStep(pin.step);

@@ -1,5 +1,6 @@
 import { hasRole } from '@/lib/actors';
 import type { Membership, NewSessionLinks } from '@/lib/contract/api';
+import { isEmbedded } from '@/components/1-ui/framing';
 import { apiAs, isRejection } from './request';
 
 const HOST = 'sidestep.host';
@@ -47,6 +48,7 @@ export type SessionAccess =
  */
 export async function enterSession(session: string): Promise<SessionAccess> {
   const describe = (token: string) => apiAs(token)('GET /sessions/:id', { id: session });
+  if (isEmbedded()) return { kind: 'member', membership: await watchInFrame(session) };
   const link = secretInAddress('token') ?? localStorage.getItem(linkKeyFor(session));
   const own = read(localStorage, keyFor(session));
   const stored = [
@@ -102,6 +104,15 @@ export async function enterSession(session: string): Promise<SessionAccess> {
       return membership;
     },
   };
+}
+
+/** Another site's page decides what is clicked in its frame, so only a view link works there. */
+async function watchInFrame(session: string): Promise<Membership> {
+  const token = secretInAddress('token') ?? '';
+  const offer = token && (await apiAs(token)('GET /sessions/:id', { id: session }));
+  if (!offer || offer.role !== 'viewer')
+    throw new Error('Only a view link can be shown inside another page. Copy it from Share.');
+  return { token, role: 'viewer', actor: { kind: 'human', id: 'visitor', name: 'Visitor' } };
 }
 
 /** Lets this browser open a session by its bare address, which shows no token. */

@@ -1,5 +1,6 @@
 import type { ErrorAnswer } from '@/lib/contract/api';
 import { createClient, type Client, type Send } from '@/lib/contract/client';
+import { saveFile } from '@/components/1-ui/save-file';
 
 const NO_ANSWER =
   'The server does not answer. Check that Sidestep is still running, then try again.';
@@ -60,9 +61,11 @@ export async function download(token: string, path: string): Promise<void> {
   const content = await response.blob();
   if (!content.size) throw new Error('There is nothing to export: no file has changed.');
   const name = /filename="(.+)"/.exec(response.headers.get('Content-Disposition') ?? '')?.[1];
-  const href = URL.createObjectURL(content);
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  saveFile(name, content);
+}
+
+export async function fetchBytes(token: string, path: string, origin = ''): Promise<Blob> {
+  return (await send(token, 'GET', `${origin}/api${path}`)).blob();
 }
 
 /** The server, or the way to it, is down for now. A proxy in front of it answers 502 to 504. */

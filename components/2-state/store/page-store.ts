@@ -10,6 +10,7 @@ import type { AgentChoices } from '@/lib/contract/settings';
 import type { FrameView } from '@/lib/contract/trace-views';
 import { pathSince } from '@/lib/files/renames';
 import { EMPTY_STATE, fold } from '@/lib/history/session-state';
+import { afterJump, afterTravel, afterViewing } from './editor-history';
 import type { PauseDraft } from './pause-draft';
 import { panesFor, placeOfChange, placeOfStop } from './places';
 import { applyMessage } from './server-messages';
@@ -19,6 +20,7 @@ import {
   type Capabilities,
   type Overlay,
   type PageState,
+  type Picture,
   type Place,
   type Preferences,
   type RunChoice,
@@ -33,10 +35,36 @@ export function createPageStore(membership: Membership, capabilities: Capabiliti
   const get = reader.getState;
 
   /** Opens a file in the editor, under the name that it has at the step shown. */
-  function showPlace(place: Place): void {
+  function showPlace(place: Place, from?: Place): void {
     const { events } = get().past ?? get();
     const path = place.revision ? pathSince(place.revision, place.path, events) : place.path;
-    set({ place: { ...place, path } });
+    set({ ...afterJump(get(), { ...place, path }, from), place: { ...place, path } });
+  }
+
+  /** Opens a file where it was left, unless a line is given. */
+  function openFile(
+    path: string,
+    { line, takesFocus }: { line?: number; takesFocus?: boolean } = {},
+  ): void {
+    const left = get().tabs.find((tab) => tab.path === path)?.line;
+    const column = takesFocus ? 0 : undefined;
+    showPlace({
+      path,
+      line: line ?? left ?? (takesFocus ? 1 : undefined),
+      column,
+      isCentred: true,
+    });
+  }
+
+  function closeFile(path: string): void {
+    const { tabs: all, place, viewport } = get();
+    const tabs = all.filter((tab) => tab.path !== path);
+    const [next] = tabs.toSorted((a, b) => b.seen - a.seen);
+    const isShown = (place ?? viewport)?.path === path;
+    set({
+      tabs,
+      ...(isShown && { place: next && { path: next.path, line: next.line, isCentred: true } }),
+    });
   }
 
   /** Shows the session as it was after a step. Without one, shows its newest state. */
@@ -65,8 +93,9 @@ export function createPageStore(membership: Membership, capabilities: Capabiliti
   }
 
   function showFrame(at: FramePlace, recording = get().state.recording?.id): void {
-    if (!capabilities.recordings) return;
-    set({ sidePane: 'trace', trace: { mode: 'frame', recording, at, answer: get().trace.answer } });
+    const { answer, timeline, recording: shown = get().state.recording?.id } = get().trace;
+    const kept = { answer, timeline: shown === recording ? timeline : undefined };
+    set({ sidePane: 'trace', trace: { mode: 'frame', recording, at, ...kept } });
   }
 
   return {
@@ -85,15 +114,34 @@ export function createPageStore(membership: Membership, capabilities: Capabiliti
 
     // The editor.
     showPlace,
-    closeFile: () => set({ place: undefined }),
-    setViewport: (viewport: PageState['viewport']) => set({ viewport }),
+    openFile,
+    closeFile,
+    travel: (way: 'back' | 'forward') => set(afterTravel(get(), way)),
+    setViewport: (viewport: { path: string; line: number }) =>
+      set({ viewport, tabs: afterViewing(get(), viewport.path, viewport.line) }),
+    restoreWorkspace: (kept: Pick<PageState, 'tabs' | 'place' | 'picture' | 'table'>) => set(kept),
+    showExplorer: (explorer: PageState['explorer']) => set({ explorer }),
+    updateSearch: (change: Partial<PageState['search']>) =>
+      set({ search: { ...get().search, ...change } }),
+    searchFor: (change: Partial<PageState['search']>) =>
+      set(({ search, searchRequests }) => ({
+        explorer: 'search',
+        uses: undefined,
+        search: { ...search, ...change },
+        searchRequests: searchRequests + 1,
+      })),
+    showUses: (uses: PageState['uses']) => set({ explorer: 'search', uses }),
     setHeat: (heat?: Suspects) => set({ heat }),
 
     // The panes.
     showPane: (sidePane: SidePane) => set({ sidePane }),
     /** As `showPane`, and a narrow screen scrolls to it. */
     revealPane: (sidePane: SidePane) => set({ sidePane, paneRequests: get().paneRequests + 1 }),
-    showTerminal: (terminal: TerminalName) => set({ terminal }),
+    showTerminal: (terminal: TerminalName) => set({ terminal, picture: undefined }),
+    /** `of` makes it a picture of pdb's stop or of the trace's step. */
+    showPicture: (picture: Picture, of?: PageState['movedLast']) =>
+      set({ picture, table: picture.expression ?? get().table, movedLast: of ?? get().movedLast }),
+    closeTable: () => set({ picture: undefined, table: undefined }),
     openOverlay: (overlay: Overlay) => set({ overlay }),
     closeOverlay: () => set({ overlay: undefined }),
 
@@ -101,13 +149,14 @@ export function createPageStore(membership: Membership, capabilities: Capabiliti
     showFrame,
     showNewestRecording: () => set({ trace: { mode: 'calls' } }),
     updateTrace: (change: Partial<View['trace']>) => set({ trace: { ...get().trace, ...change } }),
-    setTracedFrame: (tracedFrame?: FrameView) => set({ tracedFrame }),
+    setTracedFrame: (tracedFrame?: FrameView) => set({ tracedFrame, movedLast: 'trace' }),
     setPendingSearch: (pendingSearch?: string) => set({ pendingSearch }),
 
     // Other people.
     setFollowing: (following?: Actor) => set({ following }),
-    mirrorPanes: (panes: Partial<Pick<View, 'sidePane' | 'terminal' | 'overlay' | 'trace'>>) =>
-      set(panes),
+    mirrorPanes: (
+      panes: Partial<Pick<View, 'sidePane' | 'terminal' | 'picture' | 'overlay' | 'trace'>>,
+    ) => set({ ...panes, table: panes.picture?.expression ?? get().table }),
     setPresenting: (isPresenting: boolean) => set({ isPresenting }),
     setPresentedFor: (presentedFor?: string) => set({ presentedFor }),
 

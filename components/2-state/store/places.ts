@@ -27,6 +27,8 @@ export function panesFor(event: SessionEvent): Partial<PageState> {
     event.type === 'message' ? 'chat' : isAgentWork ? 'agent' : tool === 'eval' && 'tests';
   return {
     ...(sidePane && { sidePane }),
+    ...(event.type === 'output' && { picture: { view: 'output' } }),
+    ...(event.type === 'response' && { picture: { view: 'request' } }),
     ...(isInShell ? { terminal: 'shell' } : tool === 'pdb' && { terminal: 'pdb' }),
   };
 }

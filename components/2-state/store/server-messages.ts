@@ -13,6 +13,7 @@ export function applyMessage(page: PageState, message: ServerMessage): Partial<P
       return {
         events: page.events.concat(message.events),
         state: message.events.reduce(fold, page.state),
+        ...(message.events.some(({ type }) => type === 'debugger') && { movedLast: 'pdb' }),
       };
     case 'snapshot':
       return { state: message.state, events: message.events, past: undefined, loaded: true };

@@ -2,6 +2,7 @@ import type { Actor, Role } from '@/lib/contract/actor';
 import type { Suspects } from '@/lib/contract/adi';
 import type { Membership } from '@/lib/contract/api';
 import type { SessionEvent } from '@/lib/contract/events';
+import type { NameMatches } from '@/lib/contract/navigation';
 import type { Pin } from '@/lib/contract/pin';
 import type { Cursor, Person, View } from '@/lib/contract/presence';
 import type { Live, ServerInfo, TerminalName } from '@/lib/contract/protocol';
@@ -15,10 +16,15 @@ import type { PauseDraft } from './pause-draft';
 
 export type SidePane = View['sidePane'];
 export type TraceMode = View['trace']['mode'];
+export type Picture = NonNullable<View['picture']>;
 
 export interface Place {
   path: string;
   line?: number;
+  /** With a column, the cursor goes there and the editor takes the focus. */
+  column?: number;
+  /** The columns to select, which leaves the focus where it is. */
+  marked?: [from: number, to: number];
   /** The revision that `line` counts in, if not the newest. */
   revision?: string;
   /** Scroll to it even if it is in view. */
@@ -31,14 +37,14 @@ export interface Place {
 export type RunChoice = Partial<Pick<RunSetup, 'model' | 'strategy' | 'patches'>>;
 
 export type Overlay =
-  { view: 'conversation' | 'new-comparison' | 'connect' } | { view: 'comparison'; step: number };
+  | { view: 'conversation' | 'new-comparison' | 'connect' }
+  | { view: 'comparison'; step: number }
+  | { view: 'palette'; text: string };
 
 /** What a session's client can offer. A replay has none of it. */
 export interface Capabilities {
   /** The session goes on, so there is a present to return to from a past step. */
   liveState: boolean;
-  /** Recordings can be opened in the trace pane. */
-  recordings: boolean;
   /** Steps and forks have addresses on a server. */
   links: boolean;
 }
@@ -78,6 +84,22 @@ export interface PageState {
 
   /** A new object each time, so that going to the same place again scrolls to it again. */
   place?: Place;
+  /** The files that have been shown, each with its middle line, and a count of when it was last seen. */
+  tabs: { path: string; line: number; seen: number }[];
+  /** The places that going back and going forward lead to, the nearest last. */
+  visited: { back: Place[]; forward: Place[] };
+  explorer: 'files' | 'search' | 'outline';
+  search: { text: string; within: string; case: boolean; word: boolean; regex: boolean };
+  /** Counts the times that someone asked for the search, whose box then takes the focus. */
+  searchRequests: number;
+  /** Shown in place of the search. */
+  uses?: NameMatches & { kind: 'definitions' | 'references'; revision: string };
+  /** What shows in the terminal's place. */
+  picture?: Picture;
+  /** The expression that the Table tab is of. */
+  table?: string;
+  /** Pictures follow pdb or the trace pane, whichever moved last. */
+  movedLast: 'pdb' | 'trace';
   sidePane: SidePane;
   /** Counts the times that someone asked for a pane, which a narrow screen must scroll to. */
   paneRequests: number;
@@ -114,6 +136,12 @@ export function initialState({ actor, role }: Pick<Membership, 'actor' | 'role'>
     cursors: {},
     isHistoryOpen: false,
     isPresenting: false,
+    tabs: [],
+    visited: { back: [], forward: [] },
+    explorer: 'files',
+    search: { text: '', within: '', case: false, word: false, regex: false },
+    searchRequests: 0,
+    movedLast: 'pdb',
     sidePane: 'tests',
     paneRequests: 0,
     terminal: 'pdb',

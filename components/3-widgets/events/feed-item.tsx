@@ -16,6 +16,7 @@ import { LinkedText } from '../links';
 import { ActionResult } from './action-result';
 import { EditView } from './edit-view';
 import { PatchCard } from './patch-card';
+import { RunOutputView } from './run-output';
 import { Reply } from './thought';
 
 const ENDINGS = {
@@ -45,7 +46,7 @@ export function isInFeed(event: SessionEvent): boolean {
   // A change to the files has a card of its own, so its tool call needs none.
   if (event.type === 'action')
     return event.tool === 'adi' || (isByAgent && !('diff' in event.data && event.data.diff));
-  if (event.type === 'files') return isByAgent;
+  if (event.type === 'files' || event.type === 'output') return isByAgent;
   if (event.type === 'snapshot' || event.type === 'prompt') return summarize(event) !== undefined;
   if (event.type === 'thought') return event.text.trim() !== '' || tokensOf(event) > 0;
   if (event.type === 'message') return event.toAgent;
@@ -79,6 +80,8 @@ export const FeedItem = memo(function FeedItem({ event }: { event: SessionEvent 
     case 'files':
     case 'snapshot':
       return <PatchCard patch={event} />;
+    case 'output':
+      return <RunOutputView output={event} height="h-40" />;
     case 'edited':
       return <EditView edit={event} />;
     case 'compared':

@@ -1,7 +1,8 @@
 import clsx from 'clsx';
 import { Footprints, X } from 'lucide-react';
-import { useState, type FormEvent, type ReactNode } from 'react';
+import { useMemo, useState, type FormEvent, type ReactNode } from 'react';
 import { toast } from 'sonner';
+import { pathOf } from '@/lib/adi/questions';
 import type { AdiData } from '@/lib/contract/adi';
 import type { Stop, ValueTree } from '@/lib/contract/debugger';
 import type { Trace } from '@/lib/contract/trace';
@@ -11,6 +12,7 @@ import { Button } from '@/components/1-ui/button';
 import { Hint, Section } from '@/components/1-ui/section';
 import { ValueRow } from '@/components/1-ui/value-tree';
 import { useCanAct, useClient, useIsBusy, usePage } from '@/components/2-state/context';
+import { aliasesIn, VariableMarks } from '@/components/3-widgets/variable-marks';
 
 const PDB_NAMES: Record<string, string> = { __return__: '(returned)', __exception__: '(raised)' };
 
@@ -35,6 +37,17 @@ export function Inspector(): ReactNode {
 
 function Variables({ stop, before }: { stop?: Stop; before?: Stop }): ReactNode {
   const canAct = useCanAct();
+  const isLive = usePage(({ past }) => !past);
+  const aliases = useMemo(() => aliasesIn(stop?.objects), [stop]);
+  const marksOf = (above: ValueTree[]): ReactNode => (
+    <VariableMarks
+      expression={pathOf(above)}
+      tree={above.at(-1) as ValueTree}
+      aliases={aliases}
+      source="pdb"
+      canOpenTables={isLive}
+    />
+  );
   const rows = (trees: ValueTree[], earlier?: ValueTree[]): ReactNode =>
     trees.map((tree) => (
       <ValueRow
@@ -42,6 +55,7 @@ function Variables({ stop, before }: { stop?: Stop; before?: Stop }): ReactNode 
         tree={
           Object.hasOwn(PDB_NAMES, tree.name) ? { ...tree, name: PDB_NAMES[tree.name] ?? '' } : tree
         }
+        marksOf={marksOf}
         changed={earlier && earlier.find(({ name }) => name === tree.name)?.text !== tree.text}
       />
     ));
@@ -118,6 +132,8 @@ function Watches({ stop }: { stop?: Stop }): ReactNode {
 function Stack({ stop }: { stop?: Stop }): ReactNode {
   const client = useClient();
   const canAct = useCanAct();
+  // A server is traced a request at a time.
+  const isServing = usePage(({ live }) => !!live.ports?.length) && !stop?.test;
   const select = (at: number, { stack, selected }: Stop): void => {
     const { file = '', line } = stack[at] ?? {};
     const passed = stack.slice(Math.min(at, selected) + 1, Math.max(at, selected) + 1);
@@ -130,7 +146,9 @@ function Stack({ stop }: { stop?: Stop }): ReactNode {
     <Section
       title="Stack"
       actions={
-        canAct && (stop?.isSubprocess || stop?.stack[stop.selected]?.frame) && <TraceThisCall />
+        canAct &&
+        !isServing &&
+        (stop?.isSubprocess || stop?.stack[stop.selected]?.frame) && <TraceThisCall />
       }
       className="max-h-[25dvh] shrink-0"
     >

@@ -13,7 +13,7 @@ import {
 import type { ReactNode } from 'react';
 import type { DebuggerState, Stop } from '@/lib/contract/debugger';
 import { Button, Spinner } from '@/components/1-ui/button';
-import { useShortcut } from '@/components/1-ui/shortcuts';
+import { useCommand, useShortcut } from '@/components/1-ui/shortcuts';
 import { useCanAct, useClient, useIsBusy, usePage } from '@/components/2-state/context';
 import { NarrowedRunBanner } from '@/components/3-widgets/narrowed-run-banner';
 
@@ -71,7 +71,7 @@ export function StepButtons(): ReactNode {
   const main = { exited: start, paused: CONTINUE, running: PAUSE, input: PAUSE }[state];
   if (!useCanAct()) return null;
   return (
-    <div role="group" aria-label="Debugger" className="flex items-center gap-0.5">
+    <div role="group" aria-label="Debugger" className="flex shrink-0 items-center gap-0.5">
       <StepButton step={main} enabled isMain />
       {STEPS.map((step) => (
         <StepButton key={step.label} step={step} enabled={state === 'paused'} />
@@ -94,10 +94,13 @@ function StepButton({ step, enabled, isMain }: StepButtonProps): ReactNode {
   const { label, command, run, keys, icon } = step;
   const give = (): void => {
     if (!enabled) return;
-    client.store.showTerminal('pdb');
+    // Stepping is what a picture is there for, so that stays.
+    if (!client.store.getState().picture) client.store.showTerminal('pdb');
     client.act('pdb', { command, run });
   };
-  useShortcut(keys, give);
+  // Its key does nothing while it is disabled, and not what the browser has it for.
+  useShortcut(keys, enabled ? undefined : give);
+  useCommand(label, enabled ? give : undefined, keys);
   const typed = command === 'interrupt' ? 'Ctrl+C' : command;
   const hint = (
     <>

@@ -1,20 +1,22 @@
-import { EditorView } from '@codemirror/view';
-import { FileCode2, Flame, RotateCcw } from 'lucide-react';
+import { activateHover } from '@codemirror/view';
+import { Flame, RotateCcw, Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Pin } from '@/lib/contract/pin';
-import { formatBytes } from '@/lib/text';
-import { Button } from '@/components/1-ui/button';
-import { Waiting } from '@/components/1-ui/notice';
-import { MODIFIER, useShortcut } from '@/components/1-ui/shortcuts';
+import { isPython } from '@/lib/notebooks';
+import { Button, IconButton } from '@/components/1-ui/button';
+import { Empty, Waiting } from '@/components/1-ui/notice';
+import { MODIFIER, useCommand } from '@/components/1-ui/shortcuts';
+import { toastOnError } from '@/components/1-ui/toast-on-error';
 import { useWindowEvent } from '@/components/1-ui/use-window-event';
 import { useCanAct, useClient, usePage } from '@/components/2-state/context';
 import type { PageClient } from '@/components/2-state/page-client';
-import { IMMUTABLE, useLoaded } from '@/components/2-state/queries';
-import { fetchFile, useRoute } from '@/components/2-state/session-queries';
+import { downloadFile } from '@/components/3-widgets/file-view';
 import { CommentButton } from '@/components/3-widgets/pins';
-import { CodeEditor } from './code-editor';
-import { ReadOnlyFile } from './read-only-file';
-import { useOpenFile } from './use-open-file';
+import { shownCode } from './active-editor';
+import { BackAndForward, EditorTabs } from './editor-tabs';
+import { OutsideFile, SessionFile } from './file-content';
+import { findAtCursor } from './go-to';
+import { useIsProject, useOpenFile } from './use-open-file';
 
 export function EditorPane(): ReactNode {
   const client = useClient();
@@ -25,15 +27,17 @@ export function EditorPane(): ReactNode {
     ({ state }) => state.debugger.state !== 'exited' && state.debugger.revision !== state.revision,
   );
   const hasHeat = usePage(({ heat }) => Boolean(heat?.suspects.length));
+  const isProject = useIsProject();
   const save = (): void => client.send({ type: 'save' });
-  useShortcut('Mod+s', canAct ? save : undefined);
+  useCommand('Save', canAct ? save : undefined, 'Mod+s');
+  useFileCommands(path, exists);
   useWindowEvent('beforeunload', (event) => client.drafts.hasUnsent && event.preventDefault());
 
   return (
     <section aria-label="Editor" className="flex h-full flex-col">
-      <div className="flex h-[calc(2.25rem+1px)] shrink-0 items-center gap-2 border-b pr-2 pl-3">
-        <FileCode2 size={15} aria-hidden className="shrink-0 text-muted" />
-        <h2 className="truncate font-medium">{path}</h2>
+      <div className="flex h-[calc(2.25rem+1px)] shrink-0 items-center gap-2 border-b pr-2 pl-1">
+        <BackAndForward />
+        <EditorTabs path={path} />
         {isUnsaved && (
           <Button
             hint={`${MODIFIER}+S saves. So does any command.`}
@@ -45,7 +49,7 @@ export function EditorPane(): ReactNode {
             Unsaved
           </Button>
         )}
-        <span className="flex-1" />
+        <span className="-mr-2 flex-1" />
         {hasHeat && (
           <Button
             look="quiet"
@@ -68,87 +72,62 @@ export function EditorPane(): ReactNode {
             )}
           </>
         )}
+        {isProject && (
+          <IconButton
+            icon={Search}
+            label="Go to a file"
+            hint={`Go to a file, a symbol or a command (${MODIFIER}+P)`}
+            onClick={() => client.store.openOverlay({ view: 'palette', text: '' })}
+            className="-mr-1.5 text-muted"
+          />
+        )}
         {path && exists && <CommentButton on="line" pin={() => pinCursorLine(client, path)} />}
       </div>
       {path && exists ? (
-        <OpenFile key={path} path={path} />
+        <SessionFile key={path} path={path} />
       ) : loading ? (
         <Waiting>Loading the files…</Waiting>
       ) : problem ? (
-        <Message>{problem}</Message>
+        <Empty>{problem}</Empty>
       ) : path ? (
         <OutsideFile key={path} path={path} />
       ) : (
-        <Message>There are no files. Add one from the list.</Message>
+        <Empty>There are no files. Add one from the list.</Empty>
       )}
     </section>
+  );
+}
+
+function useFileCommands(path = '', exists: boolean): void {
+  const client = useClient();
+  const { store, capabilities } = client;
+  const revision = usePage(({ state }) => state.revision);
+  const inPython = (action: () => void) => (isPython(path) ? action : undefined);
+  const find = (kind: 'definitions' | 'references') =>
+    capabilities.liveState ? inPython(() => toastOnError(findAtCursor(client, kind))) : undefined;
+  const palette = (text: string) => () => store.openOverlay({ view: 'palette', text });
+  const showValue = (): void => {
+    const { view } = shownCode() ?? {};
+    const head = view?.state.selection.main.head ?? 0;
+    const isBeforeName = /[\p{L}\p{N}_]/u.test(view?.state.sliceDoc(head, head + 1) ?? '');
+    if (view) activateHover(view, head, isBeforeName ? 1 : -1);
+  };
+  useCommand('Go to a file', palette(''), 'Mod+p');
+  useCommand('Go to a symbol in this file', inPython(palette('@')), 'Mod+Shift+o');
+  useCommand('Go to a line', palette(':'));
+  useCommand('Go to the definition', find('definitions'), 'F12');
+  useCommand('Find the references', find('references'), 'Shift+F12');
+  useCommand('Show the value at the cursor', inPython(showValue), 'Mod+i');
+  useCommand(
+    'Download this file',
+    exists ? () => toastOnError(downloadFile(client, { revision, path })) : undefined,
   );
 }
 
 /** A line number means something only in a revision, so the draft is saved first. */
 async function pinCursorLine(client: PageClient, path: string): Promise<Pin> {
   await client.saveDrafts();
-  const element = document.querySelector<HTMLElement>('.cm-editor');
-  const editor = element && EditorView.findFromDOM(element)?.state;
+  const editor = shownCode()?.view.state;
   const line = editor?.doc.lineAt(editor.selection.main.head).number ?? 1;
   return { path, line, revision: client.store.getState().state.revision };
-}
-
-function OpenFile({ path }: { path: string }): ReactNode {
-  const client = useClient();
-  const revision = usePage(({ state }) => state.revision);
-  const isPast = usePage(({ past }) => past !== undefined);
-  const { value, problem } = useLoaded({
-    queryKey: [client.id, 'open-file', revision, path, isPast],
-    queryFn: async () => {
-      const { text, size, isLocked } = await fetchFile(client, revision, path);
-      return {
-        size,
-        isLocked,
-        text,
-        draft: text === null || isPast || isLocked ? undefined : await client.drafts.open(path),
-      };
-    },
-  });
-  if (problem) return <Message>{problem}</Message>;
-  if (!value) return <Waiting>Opening {path}…</Waiting>;
-  if (value.text === null)
-    return (
-      <Message>
-        This file ({formatBytes(value.size)}) is binary, or too large to show. The program and the
-        shell can read it.
-      </Message>
-    );
-  return value.draft ? (
-    <CodeEditor path={path} draft={value.draft} />
-  ) : (
-    <>
-      {value.isLocked && (
-        <p className="border-b bg-sunken px-3 py-1 text-xs text-muted">This file is read-only.</p>
-      )}
-      <ReadOnlyFile path={path} text={value.text} />
-    </>
-  );
-}
-
-/** A file outside the workspace, such as a package's, as a recording kept it. */
-function OutsideFile({ path }: { path: string }): ReactNode {
-  const recording = usePage(({ trace, state }) => trace.recording ?? state.recording?.id);
-  const { value: file, loading } = useRoute(
-    'GET /sessions/:id/recordings/:recording/file',
-    { recording: recording ?? '', query: { path } },
-    { ...IMMUTABLE, enabled: recording !== undefined },
-  );
-  if (file?.text) return <ReadOnlyFile path={path} text={file.text} />;
-  if (loading) return <Waiting>Opening {path}…</Waiting>;
-  return (
-    <Message>
-      {path} is not among this session&rsquo;s files. Pick one from the list; while pdb is in it,
-      “list” shows its lines.
-    </Message>
-  );
-}
-
-function Message({ children }: { children: ReactNode }): ReactNode {
-  return <p className="m-auto max-w-sm p-4 text-center wrap-anywhere text-muted">{children}</p>;
 }

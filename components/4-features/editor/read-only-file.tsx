@@ -2,20 +2,23 @@ import { EditorState } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { useCallback, useEffect, useState, type ReactNode } from 'react';
 import { baseExtensions } from '@/components/1-ui/editor-extensions';
-import { commentMarks } from './comment-marks';
+import { useCanAct, useClient } from '@/components/2-state/context';
+import { useBreakpointActions } from './breakpoint-actions';
 import { debugMarks } from './marks';
-import { recordedMarks } from './recorded-marks';
+import { readingAids } from './reading';
 import { useMarks } from './use-marks';
 
-/** A file as it was at a past step, or a package's file as a recording kept it. */
+/** A locked file, a library's, or one as it was at a past step. */
 export function ReadOnlyFile({ path, text }: { path: string; text: string }): ReactNode {
   const [view, setView] = useState<EditorView>();
+  const client = useClient();
+  const canAct = useCanAct();
+  const [actions, dialog] = useBreakpointActions(path);
   const mount = useCallback(
     (parent: HTMLDivElement) => {
       const extensions = [
-        debugMarks(),
-        recordedMarks,
-        commentMarks,
+        debugMarks(canAct ? actions : undefined),
+        readingAids(client, path),
         baseExtensions({ label: `Code of ${path}`, path }),
         EditorState.readOnly.of(true),
         EditorView.editable.of(false),
@@ -24,11 +27,16 @@ export function ReadOnlyFile({ path, text }: { path: string; text: string }): Re
       setView(created);
       return () => created.destroy();
     },
-    [path],
+    [client, path, canAct, actions],
   );
   useEffect(() => view && replaceText(view, text), [view, text]);
   useMarks(view, path);
-  return <div ref={mount} className="min-h-0 flex-1" />;
+  return (
+    <>
+      <div ref={mount} className="min-h-0 flex-1" />
+      {dialog}
+    </>
+  );
 }
 
 /** Only the part that differs, so that scrubbing leaves the scroll position alone. */

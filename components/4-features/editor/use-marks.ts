@@ -24,7 +24,9 @@ async function textOf(
   path: string,
   view?: EditorView,
 ): Promise<string> {
-  const file = await fetchFile(client, revision, path).catch(() => undefined);
+  const file = path.startsWith('/')
+    ? undefined
+    : await fetchFile(client, revision, path).catch(() => undefined);
   return file?.text ?? view?.state.doc.toString() ?? '';
 }
 
@@ -104,7 +106,7 @@ function useRecordedMarks(view: EditorView | undefined, path: string): void {
           source: await textOf(client, heat.revision, path, view),
           lines: heat.suspects
             .filter(({ file }) => file === path)
-            .map(({ line, score }) => ({ line, level: heatLevel(score, heat) })),
+            .map(({ line, score }) => ({ line, level: heatLevel(score) })),
         },
       };
     };
@@ -174,16 +176,19 @@ function useScrollToPlace(view: EditorView | undefined, path: string): void {
       if (!isWanted) return;
       const { doc } = view.state;
       const mapped = lineMap(source, doc.toString())(line) ?? doc.lines;
-      const { from } = doc.line(Math.min(mapped, doc.lines));
+      const { from, to } = doc.line(Math.min(mapped, doc.lines));
+      const { column, marked } = place ?? {};
+      const [anchor = from, head] = (marked ?? [column ?? 0]).map((at) => Math.min(from + at, to));
       const { top, bottom } = view.lineBlockAt(from);
       const { scrollTop, clientHeight } = view.scrollDOM;
       const isInView =
         !place?.isCentred && top >= scrollTop && bottom + 40 <= scrollTop + clientHeight;
       // Someone who is typing keeps their cursor.
       view.dispatch({
-        selection: view.hasFocus ? undefined : { anchor: from },
+        selection: view.hasFocus && column === undefined ? undefined : { anchor, head },
         effects: isInView ? [] : EditorView.scrollIntoView(from, { y: 'center' }),
       });
+      if (column !== undefined) view.focus();
     });
     return () => void (isWanted = false);
   }, [client, view, path, place]);

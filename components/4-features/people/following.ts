@@ -26,10 +26,16 @@ export function shareViews(client: PageClient): () => void {
     client.send({ type: 'look', view });
   };
   const apply = (view: View): void => {
-    const { path, line, sidePane, terminal, trace, overlay, step } = view;
+    const { path, line, sidePane, terminal, picture, trace, overlay, step } = view;
     const hasChanged = (key: keyof View): boolean =>
       JSON.stringify(view[key]) !== JSON.stringify(applied[key]);
-    store.mirrorPanes({ sidePane, terminal, overlay, ...(hasChanged('trace') && { trace }) });
+    store.mirrorPanes({
+      sidePane,
+      terminal,
+      picture,
+      overlay,
+      ...(hasChanged('trace') && { trace }),
+    });
     if (step !== store.getState().past?.state.step) store.showStep(step);
     if (path && (hasChanged('path') || hasChanged('line')))
       client.store.showPlace({ path, line, isCentred: true });
@@ -59,14 +65,22 @@ export function shareViews(client: PageClient): () => void {
   };
 }
 
-function viewOf({ viewport, sidePane, terminal, trace, past, overlay }: PageState): View {
+function viewOf({ viewport, sidePane, terminal, picture, trace, past, overlay }: PageState): View {
   const shared =
     overlay?.view === 'comparison'
       ? overlay
       : overlay?.view === 'conversation'
         ? ({ view: overlay.view } as const)
         : undefined;
-  return { ...viewport, sidePane, terminal, trace, step: past?.state.step, overlay: shared };
+  return {
+    ...viewport,
+    sidePane,
+    terminal,
+    picture,
+    trace,
+    step: past?.state.step,
+    overlay: shared,
+  };
 }
 
 function announceKeyboard({ live, you }: PageState, before: PageState): void {

@@ -5,6 +5,7 @@ import type { GuestSpending, Sharing, SpendingLimits } from '@/lib/contract/api'
 import { plural } from '@/lib/text';
 import { Button } from '@/components/1-ui/button';
 import { Check } from '@/components/1-ui/choice';
+import { CopyButton } from '@/components/1-ui/copy-button';
 import { Confirm, Dialog } from '@/components/1-ui/dialog';
 import { Field, Form, Problem } from '@/components/1-ui/form';
 import { Pending } from '@/components/1-ui/notice';
@@ -53,6 +54,7 @@ export function ShareDialog({ onClose }: { onClose(): void }): ReactNode {
             url={links.viewUrl}
             onChange={isOwner ? (method) => changeLink('view', method) : undefined}
           />
+          {links.viewUrl && <Embedding url={links.viewUrl} />}
           <LinkCard
             label="Control link"
             hint="Edits, debugs, forks and runs the agent."
@@ -85,6 +87,23 @@ export function ShareDialog({ onClose }: { onClose(): void }): ReactNode {
         </div>
       )}
     </Dialog>
+  );
+}
+
+/** The HTML that shows the view link in a course page, on a site that the host allows. */
+function Embedding({ url }: { url: string }): ReactNode {
+  const origins = usePage(({ server }) => server?.embedOrigins);
+  const html = `<iframe src="${url}" title="Sidestep" width="100%" height="640" allowfullscreen></iframe>`;
+  return (
+    origins && (
+      <section aria-label="Embedding" className="flex items-center justify-between gap-3">
+        <p className="text-xs wrap-anywhere text-muted">
+          <strong className="block text-sm font-medium text-ink">Embed the view link</strong>
+          HTML for a page on {origins.join(' or ')}.
+        </p>
+        <CopyButton text={html} what="HTML to embed" />
+      </section>
+    )
   );
 }
 

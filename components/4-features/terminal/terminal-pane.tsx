@@ -16,30 +16,43 @@ interface TerminalPaneProps {
   toolbar: ReactNode;
   /** Shown above the pdb terminal. */
   pdbBanner: ReactNode;
+  /** Further tabs, each of which shows in the terminal's place. */
+  pictures: { view: string; label: string; content: ReactNode; onShow(): void }[];
 }
 
-export function TerminalPane({ toolbar, pdbBanner }: TerminalPaneProps): ReactNode {
+export function TerminalPane({ toolbar, pdbBanner, pictures }: TerminalPaneProps): ReactNode {
   const client = useClient();
   const canAct = useCanAct();
   const shown = usePage(({ terminal }) => terminal);
   const isPast = usePage(({ past }) => past !== undefined);
 
+  const picture = usePage((page) => page.picture?.view);
+  const show = (name: string): void =>
+    (
+      pictures.find(({ view }) => view === name)?.onShow ??
+      (() => client.store.showTerminal(name as TerminalName))
+    )();
+
   const [opened, setOpened] = useState<TerminalName[]>([]);
-  if (!isPast && !opened.includes(shown)) setOpened([...opened, shown]);
+  if (!isPast && !picture && !opened.includes(shown)) setOpened([...opened, shown]);
   useEffect(() => {
     if (canAct && shown === 'shell') client.send({ type: 'open-shell' });
   }, [client, canAct, shown]);
   return (
-    <Tabs.Root
-      value={shown}
-      onValueChange={(name) => client.store.showTerminal(name as TerminalName)}
-      asChild
-    >
+    <Tabs.Root value={picture ?? shown} onValueChange={show} asChild>
       <section aria-label="Terminal" className="@container flex h-full flex-col bg-sunken">
-        <div className="flex shrink-0 items-center gap-2 border-b bg-surface px-1">
-          <Tabs.List aria-label="Terminals" className="flex">
+        <div className="flex shrink-0 flex-wrap items-center gap-x-2 border-b bg-surface px-1 [&>[role=status]]:basis-0">
+          <Tabs.List
+            aria-label="Terminals"
+            className={clsx('flex', pictures.length > 1 && '*:px-2')}
+          >
             <Tab value="pdb">pdb</Tab>
             <Tab value="shell">Shell</Tab>
+            {pictures.map(({ view, label }) => (
+              <Tab key={view} value={view}>
+                {label}
+              </Tab>
+            ))}
           </Tabs.List>
           {toolbar}
         </div>
@@ -47,8 +60,13 @@ export function TerminalPane({ toolbar, pdbBanner }: TerminalPaneProps): ReactNo
           <TabPanel key={name} value={name}>
             {name === 'pdb' && pdbBanner}
             {opened.includes(name) && <TerminalView name={name} isHidden={isPast} />}
-            {isPast && name === shown && <TerminalView name={name} isPast />}
+            {isPast && name === shown && !picture && <TerminalView name={name} isPast />}
             <KeyboardBar terminal={name} />
+          </TabPanel>
+        ))}
+        {pictures.map(({ view, content }) => (
+          <TabPanel key={view} value={view}>
+            {view === picture && content}
           </TabPanel>
         ))}
       </section>

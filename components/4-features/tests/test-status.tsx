@@ -26,7 +26,8 @@ function summarize(state: SessionState): [keyof typeof LOOKS, string] {
   const result = describeEvaluation(evaluation);
   if (!isCurrent) return ['undecided', `${result} · out of date`];
   if (setup.benchmark && status === 'unchecked') return ['undecided', `${result} · not checked`];
-  if (needsInput(evaluation) || status === 'unchecked') return ['undecided', result];
+  if (needsInput(evaluation) || evaluation.isServer || status === 'unchecked')
+    return ['undecided', result];
   const doubt = !countsAsSolved(status) && DOUBTFUL_PASSES[status];
   if (doubt) return ['doubtful', `${result} · ${doubt.toLowerCase()}`];
   return [evaluation.solved ? 'passing' : 'failing', result];

@@ -1,26 +1,19 @@
-import { Bug, CircleCheck, CircleMinus, CircleX, Footprints } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { Evaluation, Failure, TestResult } from '@/lib/contract/test-results';
+import { useMemo, type ReactNode } from 'react';
+import type { Evaluation } from '@/lib/contract/test-results';
 import { isEvaluationCurrent } from '@/lib/history/session-state';
-import { formatRunCommand, parseRunCommand } from '@/lib/running/run-command';
-import {
-  canRunAlone,
-  describeEvaluation,
-  hasFailed,
-  nameOfTest,
-  needsInput,
-} from '@/lib/running/test-results';
-import { narrowToTest } from '@/lib/running/test-runners';
-import { plural } from '@/lib/text';
-import { Button } from '@/components/1-ui/button';
+import { describeEvaluation, hasFailed, needsInput } from '@/lib/running/test-results';
 import { Code } from '@/components/1-ui/section';
-import { useCanAct, useClient, useIsBusy, usePage } from '@/components/2-state/context';
-import { Output, PlaceLink } from '@/components/3-widgets/links';
+import { useIsBusy, usePage } from '@/components/2-state/context';
+import { FigureView } from '@/components/3-widgets/file-view';
+import { Output } from '@/components/3-widgets/links';
 import { Running } from '@/components/3-widgets/running';
 import { FailureAdvice } from './failure-advice';
 import { InputBox } from './input-box';
+import { ResultRow, TestRow } from './test-row';
+import { TestTree } from './test-tree';
 
-const MAX_LISTED = 200;
+/** More tests than this are a tree, with a filter. */
+const MAX_LISTED = 12;
 
 export function TestsPane({ header, footer }: { header: ReactNode; footer: ReactNode }): ReactNode {
   const { task, run, benchmark } = usePage(({ state }) => state.setup);
@@ -78,89 +71,45 @@ function beforeTraceback(output: string): string {
 }
 
 function Results({ evaluation }: { evaluation: Evaluation }): ReactNode {
-  const { tests, crash, output, outputMatches, revision, solved, given } = evaluation;
-  const failuresFirst = tests.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a)));
+  const { tests, crash, output, outputMatches, revision, solved, given, figures, isServer } =
+    evaluation;
+  const failuresFirst = useMemo(
+    () => tests.toSorted((a, b) => Number(hasFailed(b)) - Number(hasFailed(a))),
+    [tests],
+  );
   const isExplained =
     tests.length > 0 && evaluation.exitCode !== null && (solved || evaluation.failed > 0);
+  const listed = tests.length > MAX_LISTED ? [] : failuresFirst;
+  const hasEnding = !isExplained && !isServer;
   return (
     <>
-      <ul aria-label="Test results" className="divide-y rounded-lg border">
-        {failuresFirst.slice(0, MAX_LISTED).map((test) => (
-          <Row
-            key={test.id}
-            outcome={test.outcome}
-            name={nameOfTest(test.id)}
-            title={test.id}
-            failure={test}
-            revision={revision}
-          >
-            {hasFailed(test) && canRunAlone(test.id) && <TestActions test={test.id} />}
-          </Row>
-        ))}
-        {tests.length > MAX_LISTED && (
-          <li className="px-2.5 py-1.5 text-muted">
-            … and {plural(tests.length - MAX_LISTED, 'more test')}
-          </li>
-        )}
-        {!isExplained && (
-          <Row
-            outcome={solved ? 'passed' : 'failed'}
-            name={describeEvaluation(evaluation)}
-            failure={crash ?? {}}
-            revision={revision}
-          />
-        )}
-      </ul>
+      {tests.length > MAX_LISTED && <TestTree tests={failuresFirst} revision={revision} />}
+      {(listed.length > 0 || hasEnding) && (
+        <ul
+          aria-label={tests.length > MAX_LISTED ? 'How the run ended' : 'Test results'}
+          className="divide-y rounded-lg border"
+        >
+          {listed.map((test) => (
+            <TestRow key={test.id} test={test} revision={revision} />
+          ))}
+          {hasEnding && (
+            <ResultRow
+              outcome={solved ? 'passed' : 'failed'}
+              name={describeEvaluation(evaluation)}
+              failure={crash ?? {}}
+              revision={revision}
+            />
+          )}
+        </ul>
+      )}
+      {figures?.map((figure) => (
+        <FigureView key={figure.path} figure={figure} />
+      ))}
       <OutputDetails title="Output" text={output} open={!isExplained} revision={revision} />
       {outputMatches === false && (
         <OutputDetails title="Expected output" text={given?.expectedOutput ?? ''} open />
       )}
     </>
-  );
-}
-
-interface RowProps {
-  outcome: TestResult['outcome'];
-  name: string;
-  title?: string;
-  failure: Failure;
-  revision: string;
-  children?: ReactNode;
-}
-
-function Row({
-  outcome,
-  name,
-  title,
-  failure: { message, file, line },
-  revision,
-  children,
-}: RowProps): ReactNode {
-  const [Icon, colour] = hasFailed({ outcome })
-    ? [CircleX, 'text-bad']
-    : outcome === 'passed'
-      ? [CircleCheck, 'text-good']
-      : [CircleMinus, 'text-muted'];
-  return (
-    <li className="flex gap-2 px-2.5 py-1.5">
-      <Icon size={15} role="img" aria-label={outcome} className={`mt-0.5 shrink-0 ${colour}`} />
-      <div className="min-w-0 space-y-0.5">
-        <p title={title} className="font-medium wrap-anywhere">
-          {name}
-        </p>
-        {message && (
-          <pre className="line-clamp-[12] font-mono text-xs leading-4.5 wrap-anywhere whitespace-pre-wrap text-bad">
-            {message}
-          </pre>
-        )}
-        {file && (
-          <p className="font-mono text-xs">
-            <PlaceLink path={file} line={line} revision={revision} />
-          </p>
-        )}
-        {children}
-      </div>
-    </li>
   );
 }
 
@@ -179,34 +128,5 @@ function OutputDetails({ title, text, open, revision }: OutputDetailsProps): Rea
         <Output text={text.trimEnd() || '(nothing)'} revision={revision} />
       </div>
     </details>
-  );
-}
-
-/** Debugs or traces one test. In a large suite, the whole run would stop in hundreds of passing tests first. */
-function TestActions({ test }: { test: string }): ReactNode {
-  const client = useClient();
-  const command = usePage(({ state }) => state.setup.run);
-  const hasBreakpoints = usePage(({ state }) => state.breakpoints.length > 0);
-  const run = (): string => formatRunCommand(narrowToTest(parseRunCommand(command), test));
-  const debug = (): void => {
-    client.store.showTerminal('pdb');
-    client.act('pdb', { command: hasBreakpoints ? 'continue' : 'restart', run: run() });
-  };
-  const trace = (): void => {
-    client.store.showPane('trace');
-    client.store.showNewestRecording();
-    client.act('adi', { command: `record ${run()}` }, 'toast');
-  };
-  return (
-    useCanAct() && (
-      <div className="-ml-1.5 flex text-xs text-muted *:h-6 *:px-1.5">
-        <Button look="quiet" icon={Bug} onClick={debug}>
-          Debug this test
-        </Button>
-        <Button look="quiet" icon={Footprints} onClick={trace}>
-          Trace this test
-        </Button>
-      </div>
-    )
   );
 }

@@ -10,6 +10,8 @@ import { ActorName } from '@/components/3-widgets/actor-name';
 import { ActionResult } from '@/components/3-widgets/events/action-result';
 import { FeedItem } from '@/components/3-widgets/events/feed-item';
 import { UndoButton } from '@/components/3-widgets/events/patch-card';
+import { ResponseView } from '@/components/3-widgets/events/response';
+import { RunOutputView } from '@/components/3-widgets/events/run-output';
 import { Output } from '@/components/3-widgets/links';
 import { Comments } from '@/components/3-widgets/pins';
 import { RevisionDiff } from '@/components/3-widgets/revision-diff';
@@ -65,6 +67,14 @@ function Body({ event }: { event: SessionEvent }): ReactNode {
       return <Changes changes={event.changes} named />;
     case 'debugger':
       return <Output text={event.output?.trim() || '(no output)'} />;
+    case 'output':
+      return (
+        <div className="p-2.5">
+          <RunOutputView output={event} height="h-36" />
+        </div>
+      );
+    case 'response':
+      return <ResponseView response={event} />;
     case 'created':
       return <Output text={[event.setup.title, event.setup.run].join('\n')} />;
     case 'prompt':

@@ -20,7 +20,7 @@ type Kind = (typeof KINDS)[number];
 
 const KIND_OF_TOOL = new Map(
   Object.entries({
-    pdb: 'pdb breakpoint watch',
+    pdb: 'pdb breakpoint watch objects request',
     ADI: 'adi',
     Edits: 'rewrite remove reset undo',
     Tests: 'eval try',
@@ -64,7 +64,8 @@ export function matches(event: SessionEvent, { actor, kind, query }: StepFilter)
 function kindOf(event: SessionEvent): Kind {
   if (event.type === 'action') return KIND_OF_TOOL.get(event.tool) ?? 'Other';
   if (event.type === 'files' || event.type === 'snapshot') return 'Edits';
-  if (event.type === 'debugger') return 'pdb';
+  if (event.type === 'debugger' || event.type === 'response') return 'pdb';
+  if (event.type === 'output') return event.source === 'pdb' ? 'pdb' : 'Tests';
   if (event.type === 'message') return 'Chat';
   return 'run' in event || event.type === 'compared' ? 'Agent' : 'Other';
 }

@@ -45,8 +45,8 @@ export function FramePlayer({ at }: { at: FramePlace }): ReactNode {
         line: view.line ?? view.firstLine,
         revision: view.revision,
       });
-    return () => client.store.setTracedFrame(undefined);
   }, [client, view]);
+  useEffect(() => () => client.store.setTracedFrame(undefined), [client]);
 
   if (problem || !view || (loading && at.frame !== frame))
     return <NotFetched key={at.frame} part={part} what="this call" />;
@@ -174,6 +174,7 @@ function Heading({
       <div className="grid shrink-0 grid-cols-2 *:h-6">
         <CommentButton on="frame" pin={() => place} />
         <IconButton
+          hidden={!client.capabilities.links}
           icon={Link2}
           label="Copy a link to this frame"
           action={() => copyLinkTo(client, { ...place, at: step })}

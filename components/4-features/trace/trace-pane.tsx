@@ -17,6 +17,7 @@ import type { RecordingSummary } from '@/lib/contract/recording';
 import { Button, IconButton } from '@/components/1-ui/button';
 import { ErrorBoundary } from '@/components/1-ui/error-boundary';
 import { Caution } from '@/components/1-ui/section';
+import { Segments } from '@/components/1-ui/segments';
 import { useCanAct, useClient, useIsBusy, usePage } from '@/components/2-state/context';
 import type { TraceMode } from '@/components/2-state/store/state';
 import { RecordingContext, useRecorded } from '@/components/2-state/use-recording';
@@ -27,6 +28,7 @@ import { Running } from '@/components/3-widgets/running';
 import { AnswerBar } from './answer-bar';
 import { useAnswers } from './answers';
 import { CallExplorer } from './call-explorer';
+import { CallTimeline } from './call-timeline';
 import { NotFetched } from './fetching';
 import { FindPanel } from './find-panel';
 import { FramePlayer } from './frame-player';
@@ -91,11 +93,11 @@ const MODES: { mode: TraceMode; label: string; icon: LucideIcon }[] = [
 ];
 
 function RecordingView({ recording }: { recording: RecordingSummary }): ReactNode {
-  const { store } = useClient();
+  const { store, capabilities } = useClient();
   const canAct = useCanAct();
   const record = useRecord();
   const isBusy = useIsBusy('adi');
-  const { mode, at, answer } = usePage(({ trace }) => trace);
+  const { mode, at, answer, timeline } = usePage(({ trace }) => trace);
   const isStale = usePage(({ state }) => state.revision !== recording.revision);
   const isLatest = usePage(({ state }) => state.recording?.id === recording.id);
   const context = useMemo(() => ({ id: recording.id, revision: recording.revision }), [recording]);
@@ -103,7 +105,7 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
   const followed = answers.find(({ event }) => event.step === answer);
   const isOffered: Partial<Record<TraceMode, boolean>> = {
     find: canAct || answers.length > 0,
-    threads: recording.threads > 1,
+    threads: recording.threads > 1 && capabilities.liveState,
   };
   const modes = MODES.filter((each) => isOffered[each.mode] ?? true);
   // Listing calls can take a second run, which must not hold up an agent while nobody looks.
@@ -163,7 +165,21 @@ function RecordingView({ recording }: { recording: RecordingSummary }): ReactNod
         {/* It stays mounted, so that what was expanded is still there on the way back from a frame. */}
         <div tabIndex={0} hidden={mode !== 'calls'} className="min-h-0 flex-1 overflow-y-auto">
           <Summary recording={recording} />
-          {wasLookedAt && <CallExplorer />}
+          <div className="flex px-3 pt-2">
+            <Segments
+              label="Show the calls as"
+              options={[
+                [false, 'Tree'],
+                [true, 'Timeline'],
+              ]}
+              value={timeline !== undefined}
+              onChange={(isTimeline) =>
+                store.updateTrace({ timeline: isTimeline ? '' : undefined })
+              }
+            />
+          </div>
+          {timeline !== undefined && <CallTimeline root={timeline} />}
+          <div hidden={timeline !== undefined}>{wasLookedAt && <CallExplorer />}</div>
         </div>
         {mode === 'frame' && followed && (
           <ErrorBoundary key={answer} fallback={null}>
@@ -197,7 +213,7 @@ function Summary({ recording }: { recording: RecordingSummary }): ReactNode {
         {extent && (
           <p>
             {extent}{' '}
-            {canAct && (
+            {canAct && !options?.request && (
               <LinkButton onClick={() => record({ run, options: { ...options, all: true } })}>
                 Record everything
               </LinkButton>

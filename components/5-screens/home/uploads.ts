@@ -91,5 +91,5 @@ async function walk(entry: FileSystemEntry): Promise<Named[]> {
 export function droppedSessionFile({ files, items }: DataTransfer): File | undefined {
   const [file, another] = files;
   const isFolder = items[0]?.webkitGetAsEntry()?.isDirectory;
-  return another || isFolder || /\.(py|zip)$/i.test(file?.name ?? '') ? undefined : file;
+  return another || isFolder || /\.(py|ipynb|zip)$/i.test(file?.name ?? '') ? undefined : file;
 }

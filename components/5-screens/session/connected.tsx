@@ -6,7 +6,7 @@ import { toastOnError } from '@/components/1-ui/toast-on-error';
 import { SessionContext } from '@/components/2-state/context';
 import { openLinkedPlace, syncAddressBar } from '@/components/2-state/deep-links';
 import { LiveClient } from '@/components/2-state/live-client';
-import { persistPreferences } from '@/components/2-state/preferences';
+import { persistPreferences, persistWorkspace } from '@/components/2-state/preferences';
 import { revealActivity } from '@/components/2-state/reveal-activity';
 import { follow, shareViews } from '@/components/4-features/people/following';
 import { Header } from './header';
@@ -25,6 +25,7 @@ export default function Connected({ id, membership, presentedFor }: ConnectedPro
   const loaded = useStore(client.store, (page) => page.loaded);
   const isOffline = useStore(client.store, (page) => page.isOffline);
   useEffect(() => persistPreferences(client), [client]);
+  useEffect(() => persistWorkspace(client), [client]);
   useEffect(() => client.connect(), [client]);
   useEffect(() => {
     if (!loaded) return;

@@ -1,6 +1,9 @@
-import { Eye, Presentation } from 'lucide-react';
+import { ExternalLink, Eye, Presentation } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
-import { IconButton } from '@/components/1-ui/button';
+import { IconButton, NAV_LINK } from '@/components/1-ui/button';
+import { Logo } from '@/components/1-ui/notice';
+import { useCommand } from '@/components/1-ui/shortcuts';
+import { ThemeToggle } from '@/components/1-ui/theme';
 import { IgnorePast, useClient, usePage } from '@/components/2-state/context';
 import { TestStatus } from '@/components/4-features/tests/test-status';
 
@@ -9,6 +12,22 @@ export function HeaderBar({ children }: { children: ReactNode }): ReactNode {
     <header className="flex min-h-11 shrink-0 flex-wrap items-center gap-x-2 gap-y-1 border-b px-3 py-1.5">
       {children}
     </header>
+  );
+}
+
+/** Inside another site's page, nothing leads away within the frame. */
+export function EmbeddedHeader(): ReactNode {
+  return (
+    <HeaderBar>
+      <Logo />
+      <SessionTitle />
+      <SessionStatus />
+      <span className="flex-1" />
+      <ThemeToggle />
+      <a href={location.href} target="_blank" rel="noreferrer" className={NAV_LINK}>
+        <ExternalLink size={15} aria-hidden /> Open in a new tab
+      </a>
+    </HeaderBar>
   );
 }
 
@@ -46,6 +65,7 @@ export function ReadOnlyBadge({ children }: { children: ReactNode }): ReactNode 
 export function PresentToggle(): ReactNode {
   const { store } = useClient();
   const isPresenting = usePage((page) => page.isPresenting);
+  useCommand('Presentation mode', () => store.setPresenting(!isPresenting));
   useEffect(() => {
     document.documentElement.toggleAttribute('data-presenting', isPresenting);
     return () => document.documentElement.removeAttribute('data-presenting');

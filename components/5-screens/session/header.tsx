@@ -1,8 +1,9 @@
 import { FlaskConical, Settings2, Share2 } from 'lucide-react';
 import { useContext, useEffect, useState, type ReactNode } from 'react';
 import { Button, IconButton, Spinner } from '@/components/1-ui/button';
+import { isEmbedded } from '@/components/1-ui/framing';
 import { Logo } from '@/components/1-ui/notice';
-import { MODIFIER, useShortcut } from '@/components/1-ui/shortcuts';
+import { MODIFIER, useCommand } from '@/components/1-ui/shortcuts';
 import { ThemeToggle } from '@/components/1-ui/theme';
 import { StudentContext } from '@/components/2-state/access/student';
 import { useCanAct, useClient, usePage, useSandboxProgress } from '@/components/2-state/context';
@@ -14,6 +15,7 @@ import { SaveAsPuzzle } from '@/components/4-features/puzzle/save-as-puzzle';
 import { ShareDialog } from '@/components/4-features/share/share-dialog';
 import { submitNewInput } from '@/components/4-features/tests/input-box';
 import {
+  EmbeddedHeader,
   HeaderBar,
   PresentToggle,
   ReadOnlyBadge,
@@ -38,11 +40,20 @@ export function Header(): ReactNode {
   const starting = useSandboxProgress();
   const [dialog, setDialog] = useState<'share' | 'setup' | 'puzzle'>();
   const close = (): void => setDialog(undefined);
+  const record = (): void => {
+    client.store.revealPane('trace');
+    client.store.showNewestRecording();
+    client.act('adi', { command: 'record' }, 'toast');
+  };
   const runTests = (): void => {
     if (!submitNewInput()) client.act('eval');
     client.store.revealPane('tests');
   };
-  useShortcut('Mod+Enter', canRun ? runTests : undefined);
+  useCommand('Run the tests', canRun ? runTests : undefined, 'Mod+Enter');
+  useCommand('Record the run', canRun ? record : undefined);
+  useCommand('Session settings', canAct && !format ? () => setDialog('setup') : undefined);
+  useCommand('Share', canAct && !student ? () => setDialog('share') : undefined);
+  if (isEmbedded()) return <EmbeddedHeader />;
 
   return (
     <HeaderBar>

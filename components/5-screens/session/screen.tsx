@@ -1,5 +1,6 @@
 import { useEffect, useRef, useSyncExternalStore, type ReactNode } from 'react';
-import { Group, Panel, Separator, useDefaultLayout } from 'react-resizable-panels';
+import { Group, Panel, Separator, useDefaultLayout, usePanelRef } from 'react-resizable-panels';
+import { useCommand, useShortcut } from '@/components/1-ui/shortcuts';
 import { IgnorePast, useClient, useHasProgram, usePage } from '@/components/2-state/context';
 import type { Place } from '@/components/2-state/store/state';
 import { ConnectDialog } from '@/components/4-features/agent/connect-dialog';
@@ -8,16 +9,13 @@ import { ComparisonView } from '@/components/4-features/compare/comparison-view'
 import { NewComparison } from '@/components/4-features/compare/new-comparison';
 import { ConversationView } from '@/components/4-features/conversation/conversation-view';
 import { Inspector } from '@/components/4-features/debug/inspector';
-import {
-  DebuggedCommand,
-  DebuggerStatus,
-  StepButtons,
-} from '@/components/4-features/debug/step-buttons';
 import { EditorPane } from '@/components/4-features/editor/editor-pane';
-import { FileList } from '@/components/4-features/editor/file-list';
-import { TerminalPane } from '@/components/4-features/terminal/terminal-pane';
+import { Explorer } from '@/components/4-features/editor/explorer';
+import { Palette } from '@/components/4-features/editor/palette';
+import { useIsProject } from '@/components/4-features/editor/use-open-file';
 import { Timeline } from '@/components/4-features/timeline/timeline';
 import { Banners } from './banners';
+import { LowerPane } from './lower-pane';
 import { SidePanes } from './side-panes';
 
 const NARROW = '(max-width: 860px)';
@@ -48,40 +46,72 @@ export function SessionScreen({ header }: { header: ReactNode }): ReactNode {
   );
 }
 
-function DebugTerminal(): ReactNode {
-  const toolbar = (
-    <>
-      <DebuggerStatus />
-      <StepButtons />
-    </>
-  );
-  return <TerminalPane toolbar={toolbar} pdbBanner={<DebuggedCommand />} />;
-}
+const DIVIDER =
+  'bg-line outline-none data-[separator=active]:bg-accent data-[separator=focus]:bg-accent data-[separator=hover]:bg-accent';
+/** The share of the height that a picture gets, if the terminal has less. */
+const PICTURE_PERCENT = 56;
 
-function SideBySide(): ReactNode {
-  const divider =
-    'bg-line outline-none data-[separator=active]:bg-accent data-[separator=focus]:bg-accent data-[separator=hover]:bg-accent';
+function Sidebar(): ReactNode {
+  const isSearching = usePage(({ explorer }) => explorer !== 'files');
+  const layout = useDefaultLayout({ id: 'sidestep.sidebar' });
+  const column = 'flex h-full flex-col divide-y bg-sunken';
+  if (!useIsProject())
+    return (
+      <div className={column}>
+        <Explorer className={isSearching ? 'h-[45%] shrink-0' : 'max-h-[35dvh] shrink-0'} />
+        <Inspector />
+      </div>
+    );
   return (
-    <Group {...useDefaultLayout({ id: 'sidestep.columns' })}>
-      <Panel id="sidebar" defaultSize="19%" minSize={160} collapsible>
-        <div className="flex h-full flex-col divide-y bg-sunken">
-          <FileList />
+    <Group orientation="vertical" {...layout}>
+      <Panel id="explorer" defaultSize="52%" minSize={96}>
+        <Explorer className="h-full bg-sunken" />
+      </Panel>
+      <Separator aria-label="Resize the files" className={`h-px ${DIVIDER}`} />
+      <Panel id="inspector" defaultSize="48%" minSize={32}>
+        <div className={`${column} overflow-y-auto`}>
           <Inspector />
         </div>
       </Panel>
-      <Separator aria-label="Resize the sidebar" className={`w-px ${divider}`} />
+    </Group>
+  );
+}
+
+function SideBySide(): ReactNode {
+  const lower = usePanelRef();
+  const hasPicture = usePage(({ picture }) => picture !== undefined);
+  useEffect(() => {
+    const panel = lower.current;
+    const before = panel?.getSize().asPercentage ?? 100;
+    if (!hasPicture || before >= PICTURE_PERCENT - 1) return;
+    panel?.resize(`${PICTURE_PERCENT}%`);
+    return () => {
+      // The panel may have gone with the screen, or someone may have sized it meanwhile.
+      if (
+        lower.current === panel &&
+        Math.round(panel?.getSize().asPercentage ?? 0) === PICTURE_PERCENT
+      )
+        panel?.resize(`${before}%`);
+    };
+  }, [lower, hasPicture]);
+  return (
+    <Group {...useDefaultLayout({ id: 'sidestep.columns' })}>
+      <Panel id="sidebar" defaultSize="19%" minSize={160} collapsible>
+        <Sidebar />
+      </Panel>
+      <Separator aria-label="Resize the sidebar" className={`w-px ${DIVIDER}`} />
       <Panel id="program" defaultSize="49%" minSize={380}>
         <Group orientation="vertical" {...useDefaultLayout({ id: 'sidestep.rows' })}>
           <Panel id="editor" defaultSize="58%" minSize={100}>
             <EditorPane />
           </Panel>
-          <Separator aria-label="Resize the terminal" className={`h-px ${divider}`} />
-          <Panel id="terminal" defaultSize="42%" minSize={120}>
-            <DebugTerminal />
+          <Separator aria-label="Resize the terminal" className={`h-px ${DIVIDER}`} />
+          <Panel id="terminal" panelRef={lower} defaultSize="42%" minSize={120}>
+            <LowerPane />
           </Panel>
         </Group>
       </Panel>
-      <Separator aria-label="Resize the agent pane" className={`w-px ${divider}`} />
+      <Separator aria-label="Resize the agent pane" className={`w-px ${DIVIDER}`} />
       <Panel id="side" defaultSize="32%" minSize={300}>
         <SidePanes />
       </Panel>
@@ -104,10 +134,14 @@ function Stacked(): ReactNode {
   const { store } = useClient();
   const editor = useRef<HTMLDivElement>(null);
   const panes = useRef<HTMLDivElement>(null);
+  const lower = useRef<HTMLDivElement>(null);
+  const hasPicture = usePage(({ picture }) => picture !== undefined);
   useEffect(
     () =>
       store.subscribe((now, before) => {
         if (now.paneRequests !== before.paneRequests) panes.current?.scrollIntoView();
+        if (now.picture && now.picture.view !== before.picture?.view)
+          lower.current?.scrollIntoView({ block: 'nearest' });
       }),
     [store],
   );
@@ -123,8 +157,8 @@ function Stacked(): ReactNode {
       <div ref={editor} className="h-[45dvh]">
         <EditorPane />
       </div>
-      <div className="h-72">
-        <DebugTerminal />
+      <div ref={lower} className={hasPicture ? 'h-[55dvh]' : 'h-72'}>
+        <LowerPane />
       </div>
       <div
         ref={panes}
@@ -135,7 +169,7 @@ function Stacked(): ReactNode {
         <SidePanes />
       </div>
       <div onClick={showPlace} className="divide-y bg-sunken">
-        <FileList />
+        <Explorer className="max-h-[60dvh]" />
         <Inspector />
       </div>
     </div>
@@ -148,7 +182,16 @@ function Overlays(): ReactNode {
   const overlay = usePage((page) => page.overlay);
   const agents = usePage((page) => page.agents);
   const close = store.closeOverlay;
+  const hasProgram = useHasProgram();
+  const showCommands = hasProgram
+    ? () => store.openOverlay({ view: 'palette', text: '>' })
+    : undefined;
+  useCommand('Show all commands', showCommands, 'Mod+Shift+p');
+  // Firefox keeps the other keys for itself.
+  useShortcut('F1', showCommands);
   switch (overlay?.view) {
+    case 'palette':
+      return <Palette text={overlay.text} onClose={close} />;
     case 'conversation':
       return <ConversationView onClose={close} controls={<RunControls />} />;
     case 'connect':

@@ -1,8 +1,10 @@
 import { Bot, FlaskConical, Footprints, MessageSquare } from 'lucide-react';
 import { Tabs } from 'radix-ui';
 import type { ReactNode } from 'react';
+import { useStore } from 'zustand';
 import { runOf } from '@/lib/history/session-state';
 import { Spinner } from '@/components/1-ui/button';
+import { useCommand } from '@/components/1-ui/shortcuts';
 import { Tab, TabPanel } from '@/components/1-ui/tabs';
 import {
   IgnorePast,
@@ -39,6 +41,12 @@ export function SidePanes(): ReactNode {
   const hasProgram = useHasProgram();
   const pane = usePage(({ sidePane }) => (hasProgram || sidePane === 'chat' ? sidePane : 'agent'));
   const isAgentRunning = usePage(({ state }) => runOf(state, state.latestRun)?.state === 'running');
+  const hasRecording = useStore(store, ({ state }) => Object.keys(state.recordings).length > 0);
+  const hasTrace = hasProgram && (capabilities.liveState || hasRecording);
+  useCommand('Show the agent', () => store.revealPane('agent'));
+  useCommand('Show the trace', hasTrace ? () => store.revealPane('trace') : undefined);
+  useCommand('Show the tests', hasProgram ? () => store.revealPane('tests') : undefined);
+  useCommand('Show the chat', () => store.revealPane('chat'));
   return (
     <Tabs.Root
       value={pane}
@@ -53,7 +61,7 @@ export function SidePanes(): ReactNode {
           <Tab value="agent">
             {isAgentRunning ? <Spinner /> : <Bot size={15} aria-hidden />} Agent
           </Tab>
-          {capabilities.recordings && hasProgram && (
+          {hasTrace && (
             <Tab value="trace">
               <Footprints size={15} aria-hidden /> Trace{' '}
             </Tab>
@@ -75,7 +83,7 @@ export function SidePanes(): ReactNode {
       <TabPanel value="agent">
         <AgentPane />
       </TabPanel>
-      {capabilities.recordings && (
+      {hasTrace && (
         <TabPanel value="trace">
           <TracePane />
         </TabPanel>
