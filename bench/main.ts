@@ -16,6 +16,7 @@ import { measureClass, measureStart } from './start';
 import { measureStorage } from './storage';
 import { measureTask } from './task';
 import { measureTracing } from './tracing';
+import { measureWorkbench } from './workbench';
 
 const PARTS = new Map([
   ['start', measureStart],
@@ -32,6 +33,7 @@ const PARTS = new Map([
   ['real-code', measureRealCode],
   ['task', measureTask],
   ['large-tree', measureLargeTree],
+  ['workbench', measureWorkbench],
   ['history', measureHistory],
   ['storage', measureStorage],
   ['repairs', measureRepairs],

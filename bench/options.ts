@@ -34,7 +34,7 @@ export const { values: options, positionals: parts } = parseArgs({
 /** The folder of real projects, which is filled on first use. */
 export function installedProjects(): string {
   const { projects, python } = options;
-  if (!existsSync(join(projects, 'sympy')))
+  if (!existsSync(join(projects, 'django')))
     execFileSync(packagePath('.ci', 'projects'), [projects, python], { stdio: 'inherit' });
   return projects;
 }
