@@ -201,7 +201,7 @@ test('the tour leads through a breakpoint, stepping and a trace to the fix', asy
 }) => {
   const host = await visit(server.link);
   const at = (stop) =>
-    expect(host.page.getByRole('region', { name: 'Tour' })).toContainText(`${stop} of 10`);
+    expect(host.page.getByRole('region', { name: 'Tour' })).toContainText(`${stop} of 11`);
   await host.button('Take the five-minute tour').click();
   await expect(host.header).toContainText('2/3 tests passing');
   await host.button('Next').click();
@@ -215,15 +215,18 @@ test('the tour leads through a breakpoint, stepping and a trace to the fix', asy
   await at(5);
   await host.type('p weight < limit\r');
   await at(6);
+  await host.tab('Objects').click();
+  await expect(host.diagram).toContainText('price_for');
+  await host.button('Next').click();
   await host.tab('Trace').click();
   await host.button('Record the run').click();
-  await at(7);
+  await at(8);
   await host.button('Calls inside shipping_cost#1').click();
   await host.page
     .getByRole('button', { name: 'price_for#2', exact: true })
     .filter({ visible: true })
     .click();
-  await at(8);
+  await at(9);
   await expect(host.page.getByRole('group', { name: 'Recorded call' })).toContainText(
     'weight=1000',
   );
@@ -233,10 +236,10 @@ test('the tour leads through a breakpoint, stepping and a trace to the fix', asy
       String(step),
     );
   }
-  await at(9);
+  await at(10);
   await fixTheComparison(host);
   await host.button('Run tests').click();
-  await at(10);
+  await at(11);
   await host.button('Finish').click();
   await expect(host.page.getByRole('region', { name: 'Verdict' })).toContainText('Puzzle solved');
 });

@@ -1,9 +1,13 @@
+import { join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
+import { PROJECTS } from '../server/testing/projects';
 import { startScriptedModel } from '../server/testing/scripted-model';
 import { ProductionServer } from './production-server';
 import { SessionPage } from './session-page';
 
 export { expect };
+
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
 
 export const test = base.extend({
   model: [
@@ -50,4 +54,18 @@ export const test = base.extend({
     for (const context of contexts) await context.close();
     expect(errors).toEqual([]);
   },
+});
+
+/** For tests that are skipped without `PROJECTS`: a Python that has real packages. */
+export const testWithPackages = test.extend({
+  server: [
+    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const flags = ['--sandbox', 'process', '--python', join(PROJECTS, 'python')];
+      const server = await new ProductionServer(flags).start();
+      await use(server);
+      await server.dispose();
+    },
+    { scope: 'worker' },
+  ],
 });

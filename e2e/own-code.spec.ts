@@ -21,7 +21,7 @@ function write(root, files) {
 
 async function expectTheProject({ page, header }) {
   await expect(header).toContainText(/my shop.*0\/1 test passing/);
-  await expect(page.getByRole('region', { name: 'Files' }).getByRole('listitem')).toHaveText([
+  await expect(page.getByRole('region', { name: 'Files' }).getByRole('treeitem')).toHaveText([
     '.gitignore',
     'shop.py',
     'test_shop.py',

@@ -1,27 +1,13 @@
 import { join } from 'node:path';
 import { readProject } from '@/server/8-features/uploads/folder';
 import { PROJECTS } from '../server/testing/projects';
-import { test as base, expect } from './fixtures';
-import { ProductionServer } from './production-server';
+import { expect, testWithPackages as test } from './fixtures';
 
 const SOURCE = 'sympy/functions/elementary/hyperbolic.py';
 const TESTS = 'sympy/functions/elementary/tests/test_hyperbolic.py';
 // The derivative of coth.
 const RIGHT = 'return -1/sinh(self.args[0])**2';
 const WRONG = 'return -1/cosh(self.args[0])**2';
-
-const test = base.extend({
-  server: [
-    // eslint-disable-next-line no-empty-pattern -- Playwright reads a fixture's needs from this pattern
-    async ({}, use) => {
-      const flags = ['--sandbox', 'process', '--python', join(PROJECTS, 'python')];
-      const server = await new ProductionServer(flags).start();
-      await use(server);
-      await server.dispose();
-    },
-    { scope: 'worker' },
-  ],
-});
 
 test.skip(!PROJECTS, 'SIDESTEP_TEST_PROJECTS names no folder of real projects.');
 

@@ -15,6 +15,33 @@ export class SessionPage {
     this.people = page.getByRole('button', { name: /(person|people) here/ });
     this.slider = page.getByRole('slider', { name: 'Step in the history' });
     this.variables = page.getByRole('region', { name: 'Variables' });
+    this.diagram = page.getByRole('figure', { name: 'Frames and objects' });
+  }
+
+  /** Types into the palette, and takes its first choice. */
+  async choose(typed, name, whileOpen) {
+    await this.page.keyboard.press('ControlOrMeta+p');
+    await this.page.getByRole('dialog').getByRole('combobox').fill(typed);
+    await expect(this.page.getByRole('option', { name, selected: true })).toBeVisible();
+    await whileOpen?.();
+    await this.page.keyboard.press('Enter');
+    await expect(this.page.getByRole('dialog', { name: /^Go to a file/ })).toHaveCount(0);
+  }
+
+  /** Puts the pointer on the last character of a text in the editor. Most names have no element. */
+  async pointAt(text) {
+    const line = this.code.locator('.cm-line', { hasText: text }).first();
+    await line.scrollIntoViewIfNeeded();
+    const { x, y, width, height } = await line.evaluate((element, wanted) => {
+      let offset = element.textContent.indexOf(wanted) + wanted.length - 1;
+      const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+      while (offset >= nodes.nextNode().length) offset -= nodes.currentNode.length;
+      const range = new Range();
+      range.setStart(nodes.currentNode, offset);
+      range.setEnd(nodes.currentNode, offset + 1);
+      return range.getBoundingClientRect().toJSON();
+    }, text);
+    await this.page.mouse.move(x + width / 2, y + height / 2);
   }
 
   button(name) {

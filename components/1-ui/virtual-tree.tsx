@@ -82,6 +82,8 @@ export function VirtualTree<Data>(props: TreeProps<Data>): ReactNode {
     count: rows.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_PX,
+    // In a tab that is not shown, rows have no height.
+    measureElement: (row) => row.getBoundingClientRect().height || ROW_PX,
     overscan: 12,
   });
   const indexOf = (id?: string): number => rows.findIndex(({ node }) => node.id === id);

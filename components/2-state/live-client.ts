@@ -1,5 +1,6 @@
 import { io, type Socket } from 'socket.io-client';
 import { toast } from 'sonner';
+import { VISITORS } from '@/lib/actors';
 import type { Actor } from '@/lib/contract/actor';
 import type { ContenderLinks, Membership } from '@/lib/contract/api';
 import { createClient, pathOf, type Client } from '@/lib/contract/client';
@@ -50,6 +51,7 @@ export class LiveClient implements PageClient {
           session: id,
           token: membership.token,
           after: this.store.getState().state.step,
+          isEmbedded: membership.actor === VISITORS,
         }),
     });
     this.socket.on('messages', (messages: ServerMessage[]) =>

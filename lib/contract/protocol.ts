@@ -67,6 +67,8 @@ export const handshake = z.object({
   token: text,
   /** The last step that the client has. */
   after: count,
+  /** The page is inside another site's, where nobody is asked for a name. */
+  isEmbedded: z.boolean().optional(),
 });
 
 const bytes = z.instanceof(Uint8Array<ArrayBufferLike>);

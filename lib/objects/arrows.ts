@@ -5,6 +5,7 @@ import type { Placed } from './layout';
 export const DOT_INSET = 13;
 const CLEARANCE = 14;
 const CORNER = 8;
+const NEIGHBOUR_GAP = 64;
 
 export interface Arrow {
   id: string;
@@ -13,6 +14,8 @@ export interface Arrow {
   /** An SVG path. */
   path: string;
   isChanged: boolean;
+  /** It leaves by the box's left edge, for the neighbour there. */
+  isBackLink: boolean;
 }
 
 type Point = [x: number, y: number];
@@ -26,8 +29,14 @@ export function arrowsOf(boxes: Placed[]): Arrow[] {
       const to = byId.get(target);
       if (!to) return [];
       const start: Point = [box.x + box.width - DOT_INSET, box.y + HEADER + (row + 0.5) * ROW];
-      const path = directPath(start, box, to, boxes) ?? detour(start, box, to, boxes, lanes++ % 4);
-      return { id: `${box.id} ${key ?? row}`, from: box.id, to: to.id, path, isChanged };
+      const [edge, [, y]] = [to.x + to.width, start];
+      const isBeside = to.y === box.y && y < to.y + to.height;
+      const isBackLink = isBeside && edge < box.x && box.x - edge <= NEIGHBOUR_GAP;
+      const path = isBackLink
+        ? `M${box.x},${y} H${edge + 1}`
+        : (directPath(start, box, to, boxes) ?? detour(start, box, to, boxes, lanes++ % 4));
+      const id = `${box.id} ${key ?? row}`;
+      return { id, from: box.id, to: to.id, path, isChanged, isBackLink };
     }),
   );
 }

@@ -13,6 +13,8 @@ const MAX_TEXT_CHARS = 28;
 const FOLDED_AFTER = { rows: 8, cells: 12 };
 /** Objects start folded once this many rows are drawn. */
 const OPEN_ROWS = 110;
+/** With more frames and objects than these, as under a framework, only the innermost frame shows. */
+const CROWDED = { frames: 3, objects: 60 };
 
 const PDB_NAMES: Record<string, string> = { __return__: '(returned)', __exception__: '(raised)' };
 
@@ -55,13 +57,19 @@ export function boxesOf(
   before: ObjectGraph | undefined,
   folds: ReadonlyMap<string, Fold>,
 ): Box[] {
-  const frames = graph.frames.map(({ name, depth, variables }) => {
+  const all = graph.frames.map(({ name, depth, variables }) => {
     const earlier = before?.frames.find((each) => each.depth === depth && each.name === name);
     const slots = slotsOf(graph, variables, before, before && (earlier?.variables ?? []));
     const named = slots.map((slot) => ({ ...slot, key: PDB_NAMES[slot.key ?? ''] ?? slot.key }));
     const isChanged = before !== undefined && !earlier;
     return sized({ id: `frame ${depth}`, title: name || 'Value', slots: named, isChanged });
   });
+
+  const count = Object.values(graph.objects).filter(({ form }) => form !== 'plain').length;
+  const isCrowded = all.length > CROWDED.frames && count > CROWDED.objects;
+  const title = `${all.length - 1} outer frames`;
+  const outer = sized({ id: 'frame outer', title, slots: [], isChanged: false, isFolded: true });
+  const frames = isCrowded && !folds.has(outer.id) ? [outer, ...all.slice(-1)] : all;
 
   const names = new Map<string, string>();
   const reach = (slots: Slot[], nameOf: (key?: string) => string): void => {
@@ -123,16 +131,23 @@ function objectBox(
   });
 }
 
+/** A test's `self` with no fields of its own is not worth a box. */
+function isBareTest({ type, entries }: ObjectNode): boolean {
+  return entries?.length === 0 && /^Test[A-Z]|Test(s|Case)?$/.test(type);
+}
+
 function slotsOf(
   graph: ObjectGraph,
   entries: ObjectEntry[],
   before?: ObjectGraph,
   old?: ObjectEntry[],
 ): Slot[] {
-  const contentOf = ({ objects }: ObjectGraph, { id = '', text }: ObjectEntry) =>
-    text !== undefined || !objects[id] || objects[id].form === 'plain'
-      ? { text: text ?? objects[id]?.text ?? '' }
-      : { target: id };
+  const contentOf = ({ objects }: ObjectGraph, { id = '', text }: ObjectEntry) => {
+    const node = objects[id];
+    if (text !== undefined || !node || node.form === 'plain')
+      return { text: text ?? node?.text ?? '' };
+    return isBareTest(node) ? { text: `${node.type}()` } : { target: id };
+  };
   const signOf = (of: ObjectGraph, entry: ObjectEntry): string =>
     JSON.stringify([entry.key, contentOf(of, entry)]);
   const known = before && old && new Set(old.map((entry) => signOf(before, entry)));

@@ -7,13 +7,21 @@ const MIN_ROOM = 40;
 const MAX_DEPTH = 12;
 const MAX_COMPARED_DEPTH = 500;
 
-/** The new value, cut so that the part which differs from `before` is what remains in view. */
+type Pair = [before: Value, after: Value];
+
+/**
+ * The new value, cut so that the part which differs from `before` is what remains in view.
+ * `outer` are the values that hold it, each as it was and as it is.
+ */
 export function showChange(
   before: Value | undefined,
   after: Value,
   room = VALUE_CHARS,
-  depth = 0,
+  outer: Pair[] = [],
 ): string {
+  if (after.kind === 'group' && outer.some(([, holder]) => holder === after))
+    return `${after.open}...${after.close}`;
+  const inner: Pair[] = before ? [...outer, [before, after]] : outer;
   const whole = showWhole(after, room);
   // A repr need not show the field that changed.
   const looksTheSame = (): boolean =>
@@ -22,11 +30,11 @@ export function showChange(
   if (after.kind === 'group' && after.repr?.() !== undefined) {
     if (before?.kind !== 'group' || before.open !== after.open || !looksTheSame())
       return show(after, room);
-    const fields = changedEntries(before, after)
+    const fields = changedEntries(before, after, inner)
       .slice(0, MAX_SHOWN_ENTRIES)
       .map(
         ({ entry, was }) =>
-          keyPrefix(entry) + showChange(was, entry.value, Math.max(room / 2, MIN_ROOM), depth + 1),
+          keyPrefix(entry) + showChange(was, entry.value, Math.max(room / 2, MIN_ROOM), inner),
       );
     return show(after, room / 2) + (fields.length ? ` with ${fields.join(', ')}` : '');
   }
@@ -37,12 +45,12 @@ export function showChange(
     before?.kind !== 'group' ||
     after.kind !== 'group' ||
     before.open !== after.open ||
-    depth > MAX_DEPTH
+    outer.length > MAX_DEPTH
   ) {
     return show(after, room);
   }
 
-  const changed = changedEntries(before, after);
+  const changed = changedEntries(before, after, inner);
   if (!changed.length || changed.length > after.entries.length / 2 + MAX_SHOWN_ENTRIES) {
     const note =
       before.digest !== after.digest && !changed.length ? ' (changed in the part not shown)' : '';
@@ -57,7 +65,7 @@ export function showChange(
   for (const { index, entry, was } of shown) {
     skipTo(index);
     const share = Math.max((room - after.open.length - 24) / shown.length, MIN_ROOM);
-    parts.push(keyPrefix(entry) + showChange(was, entry.value, share, depth + 1));
+    parts.push(keyPrefix(entry) + showChange(was, entry.value, share, inner));
     next = index + 1;
   }
   skipTo(after.entries.length);
@@ -71,8 +79,9 @@ interface ChangedEntry {
   was?: Value;
 }
 
-function changedEntries(before: Group, after: Group): ChangedEntry[] {
-  const compared = new Map<Value, Value>();
+/** A link back to one of `outer` is no change of its own. */
+function changedEntries(before: Group, after: Group, outer: Pair[]): ChangedEntry[] {
+  const compared = new Map(outer);
   const items = after.entries.flatMap((entry, index) =>
     'more' in entry ? [] : [{ index, entry }],
   );

@@ -1,4 +1,4 @@
-import { hasRole } from '@/lib/actors';
+import { hasRole, VISITORS } from '@/lib/actors';
 import type { Membership, NewSessionLinks } from '@/lib/contract/api';
 import { isEmbedded } from '@/components/1-ui/framing';
 import { apiAs, isRejection } from './request';
@@ -112,7 +112,7 @@ async function watchInFrame(session: string): Promise<Membership> {
   const offer = token && (await apiAs(token)('GET /sessions/:id', { id: session }));
   if (!offer || offer.role !== 'viewer')
     throw new Error('Only a view link can be shown inside another page. Copy it from Share.');
-  return { token, role: 'viewer', actor: { kind: 'human', id: 'visitor', name: 'Visitor' } };
+  return { token, role: 'viewer', actor: VISITORS };
 }
 
 /** Lets this browser open a session by its bare address, which shows no token. */

@@ -81,7 +81,9 @@ function WrittenFile({ revision, path, size, height, startsOpen }: WrittenFilePr
       </div>
       {isOpen &&
         (imageTypeOf(path) ? (
-          <div className={`box-content flex items-start border-t p-2 ${height}`}>
+          <div
+            className={`box-content flex items-start border-t p-2 [--heading:2.75rem] ${height}`}
+          >
             <StoredImage revision={revision} path={path} />
           </div>
         ) : (

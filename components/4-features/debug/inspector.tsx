@@ -150,7 +150,7 @@ function Stack({ stop }: { stop?: Stop }): ReactNode {
         !isServing &&
         (stop?.isSubprocess || stop?.stack[stop.selected]?.frame) && <TraceThisCall />
       }
-      className="max-h-[25dvh] shrink-0"
+      className="max-h-[min(25dvh,34%)] shrink-0"
     >
       {!stop && <Hint>The calls that led to a stop show here.</Hint>}
       <ol>

@@ -10,6 +10,8 @@ import { useFiles } from '@/components/2-state/session-queries';
 import { SymbolIcon, useOutline } from './outline';
 
 const MAX_SHOWN = 40;
+/** A match in a file's own name counts for more than one spread over its folders. Scores end at 1. */
+const NAME_BONUS = 0.2;
 
 interface Choice {
   /** What is typed is matched against this. */
@@ -21,20 +23,36 @@ interface Choice {
   run(): void;
 }
 
+const NO_CHOICES: Choice[] = [];
+
 type Ranked = Choice & { indexes?: readonly number[] };
 
 function useRanking(choices: Choice[], query: string): Ranked[] {
-  const snapshot = useMemo(() => fuzzysort.snapshot(choices, { key: 'text' }), [choices]);
+  const searched = query ? choices : NO_CHOICES;
+  const [byName, byText] = useMemo(
+    () => [
+      fuzzysort.snapshot(searched, { key: ({ text, nameAt }: Choice) => text.slice(nameAt) }),
+      fuzzysort.snapshot(searched, { key: 'text' }),
+    ],
+    [searched],
+  );
   return useMemo(() => {
     if (!query) return choices.slice(0, MAX_SHOWN);
-    // A match in a file's own name counts for more than one spread over its folders.
-    const isInName = ({ indexes, obj }: { indexes: readonly number[]; obj: Choice }): number =>
-      Number((indexes[0] ?? 0) >= (obj.nameAt ?? 0));
-    return [...fuzzysort.go(query, snapshot, { limit: 5 * MAX_SHOWN, threshold: 0 })]
-      .sort((a, b) => b.score + isInName(b) / 10 - a.score - isInName(a) / 10)
+    const options = { limit: 5 * MAX_SHOWN, threshold: 0 };
+    const inNames = fuzzysort.go(query, byName, options).map(({ obj, score, indexes }) => ({
+      obj,
+      score: score + NAME_BONUS,
+      indexes: indexes.map((at) => at + (obj.nameAt ?? 0)),
+    }));
+    const named = new Set(inNames.map(({ obj }) => obj));
+    return [
+      ...inNames,
+      ...fuzzysort.go(query, byText, options).filter(({ obj }) => !named.has(obj)),
+    ]
+      .sort((a, b) => b.score - a.score || a.obj.text.length - b.obj.text.length)
       .slice(0, MAX_SHOWN)
       .map(({ obj, indexes }) => ({ ...obj, indexes: [...indexes] }));
-  }, [choices, snapshot, query]);
+  }, [choices, byName, byText, query]);
 }
 
 function qualified(symbols: PythonSymbol[], owner = ''): [string, PythonSymbol][] {
@@ -123,7 +141,7 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
                 className="flex h-7 cursor-pointer items-center gap-2 rounded-md px-2.5 data-[selected=true]:bg-hover"
               >
                 {icon}
-                <span className="max-w-full shrink-0 truncate">
+                <span className="max-w-[85%] shrink-0 truncate">
                   <Matched text={text.slice(nameAt)} from={nameAt} indexes={indexes} />
                 </span>{' '}
                 <span className="truncate text-xs text-muted">

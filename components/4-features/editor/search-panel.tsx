@@ -10,7 +10,7 @@ import { VirtualTree, type TreeNode } from '@/components/1-ui/virtual-tree';
 import { useClient, usePage } from '@/components/2-state/context';
 import { useRoute } from '@/components/2-state/session-queries';
 
-const TYPING_MS = 60;
+const TYPING_MS = 25;
 const OPTIONS = [
   { option: 'case', icon: CaseSensitive, label: 'Match case' },
   { option: 'word', icon: WholeWord, label: 'Match whole words' },

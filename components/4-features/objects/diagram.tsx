@@ -1,6 +1,15 @@
 import clsx from 'clsx';
 import { LayoutGrid, Minus, Plus, Scan } from 'lucide-react';
-import { useEffect, useId, useMemo, useRef, useState, type ReactNode } from 'react';
+import {
+  useEffect,
+  useEffectEvent,
+  useId,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState,
+  type ReactNode,
+} from 'react';
 import type { ObjectGraph, ObjectNode } from '@/lib/contract/objects';
 import { arrowsOf, type Arrow } from '@/lib/objects/arrows';
 import { boxesOf, type Fold } from '@/lib/objects/boxes';
@@ -9,7 +18,7 @@ import { IconButton } from '@/components/1-ui/button';
 import { usePage } from '@/components/2-state/context';
 import { ObjectBox } from './object-box';
 
-const ZOOM = { least: 0.3, most: 2, step: 1.2, presenting: 1.3 };
+const ZOOM = { least: 0.3, leastUnasked: 0.7, most: 2, step: 1.2, presenting: 1.3 };
 // Room for the arrows that go round.
 const SPARE_PX = 36;
 
@@ -43,9 +52,15 @@ export function Diagram({ graph, before, caption, onOpen }: DiagramProps): React
     const [view, frame] = [scroller.current, elementOf(current)];
     if (!view || !frame) return;
     const [own, all] = [frame.getBoundingClientRect(), view.getBoundingClientRect()];
-    if (own.top > all.bottom - 40)
+    if (own.top > all.bottom - 40 || own.bottom < all.top)
       view.scrollTop += Math.min(own.bottom - all.bottom + 8, own.top - all.top);
-  }, [current]);
+  }, [current, scale]);
+  // Only as it opens, since a picture that changed size at each step would be hard to follow.
+  const fitWidth = useEffectEvent(() => {
+    const factor = (scroller.current?.clientWidth || width) / (width * scale);
+    setZoom(Math.max(ZOOM.leastUnasked, Math.min(1, factor)));
+  });
+  useLayoutEffect(() => fitWidth(), []);
   const zoomBy = (factor: number): void =>
     setZoom(Math.max(ZOOM.least, Math.min(ZOOM.most, zoom * factor)));
   const fit = (): void => {
@@ -89,6 +104,9 @@ export function Diagram({ graph, before, caption, onOpen }: DiagramProps): React
                 box={box}
                 isCurrent={box.id === current && placed.filter(({ node }) => !node).length > 1}
                 isLit={box.id === lit}
+                leftNeighbour={
+                  arrows.find(({ from, isBackLink }) => isBackLink && from === box.id)?.to
+                }
                 nameOf={nameOf}
                 onFold={(fold) => setFolds(new Map(folds).set(box.id, fold))}
                 onFollow={(id) => elementOf(id)?.focus()}

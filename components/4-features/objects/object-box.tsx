@@ -1,5 +1,5 @@
 import clsx from 'clsx';
-import { Ellipsis, Table2 } from 'lucide-react';
+import { ArrowLeft, Ellipsis, Table2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { DOT_INSET } from '@/lib/objects/arrows';
 import { HEADER, ROW, STRIP, type Fold, type Slot } from '@/lib/objects/boxes';
@@ -11,6 +11,8 @@ interface BoxProps {
   isCurrent: boolean;
   /** It is the one that the pointer or the focus is on, or one that a pointer there leads to. */
   isLit: boolean;
+  /** The box that its arrows reach from its left edge. */
+  leftNeighbour?: string;
   nameOf(id: string): string;
   onFold(fold: Fold): void;
   onFollow(id: string): void;
@@ -26,7 +28,7 @@ export function ObjectBox(props: BoxProps): ReactNode {
   const press =
     isTable || node?.isUnread
       ? onOpen
-      : node?.entries?.length
+      : isFolded || node?.entries?.length
         ? () => onFold(isFolded ? 'open' : 'folded')
         : undefined;
   const Heading = press ? 'button' : 'div';
@@ -50,7 +52,7 @@ export function ObjectBox(props: BoxProps): ReactNode {
       <Heading
         onClick={press}
         aria-expanded={press && !isTable ? !isFolded : undefined}
-        aria-label={press && (isTable ? `Open ${name} as a table` : `${title} ${name}`)}
+        aria-label={press && node && (isTable ? `Open ${name} as a table` : `${title} ${name}`)}
         title={name}
         style={{ height: HEADER }}
         className={clsx(
@@ -107,7 +109,7 @@ function Cell({ slot }: { slot: Slot }): ReactNode {
   );
 }
 
-function Row({ slot, box, nameOf, onFollow }: BoxProps & { slot: Slot }): ReactNode {
+function Row({ slot, box, leftNeighbour, nameOf, onFollow }: BoxProps & { slot: Slot }): ReactNode {
   const { key, text, target, isChanged } = slot;
   return (
     <div
@@ -135,7 +137,11 @@ function Row({ slot, box, nameOf, onFollow }: BoxProps & { slot: Slot }): ReactN
           style={{ width: 2 * DOT_INSET }}
           className="ml-auto grid h-full place-items-center"
         >
-          <span className="size-[7px] rounded-full bg-ink" />
+          {target === leftNeighbour ? (
+            <ArrowLeft size={12} aria-hidden className="text-muted" />
+          ) : (
+            <span className="size-[7px] rounded-full bg-ink" />
+          )}
         </button>
       ) : (
         <span title={text} className="ml-auto truncate px-1.5 whitespace-pre">

@@ -102,9 +102,11 @@ function Table({ subject, expression }: { subject: Subject; expression: string }
   return (
     <>
       <div className="flex h-7 shrink-0 items-center gap-2 border-b pr-1 pl-3 text-xs whitespace-nowrap text-muted">
-        <strong className="truncate font-mono font-semibold text-ink">{expression}</strong>
+        <strong className="max-w-[40%] shrink-0 truncate font-mono font-semibold text-ink">
+          {expression}
+        </strong>
         {table && (
-          <span>
+          <span className="truncate">
             {plural(size.rows, 'row')}, {plural(size.columns, 'column')}
           </span>
         )}
@@ -114,7 +116,7 @@ function Table({ subject, expression }: { subject: Subject; expression: string }
           </span>
         )}
         {corners.some(({ loading }) => loading) && <Spinner />}
-        <span className="ml-auto flex min-w-0">
+        <span className="flex min-w-0 flex-1 justify-end max-sm:invisible">
           <SubjectCaption subject={subject} />
         </span>
         <IconButton

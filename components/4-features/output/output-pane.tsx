@@ -28,7 +28,10 @@ export function OutputPane(): ReactNode {
               Step {output.step} · {output.source === 'pdb' ? 'under pdb' : 'a test run'} ·
               <ActorName actor={output.actor} />
             </p>
-            <RunOutputView output={output} height="h-[max(8rem,calc(100cqh-1.5rem))]" />
+            <RunOutputView
+              output={output}
+              height="h-[max(8rem,calc(100cqh-1.5rem-var(--heading,0rem)))]"
+            />
           </section>
         ))}
       {outputs.length > count && (

@@ -93,7 +93,7 @@ export function ShareDialog({ onClose }: { onClose(): void }): ReactNode {
 /** The HTML that shows the view link in a course page, on a site that the host allows. */
 function Embedding({ url }: { url: string }): ReactNode {
   const origins = usePage(({ server }) => server?.embedOrigins);
-  const html = `<iframe src="${url}" title="Sidestep" width="100%" height="640" allowfullscreen></iframe>`;
+  const html = `<iframe src="${url}" title="Sidestep" width="100%" height="640" style="border: 1px solid #8886" allowfullscreen></iframe>`;
   return (
     origins && (
       <section aria-label="Embedding" className="flex items-center justify-between gap-3">

@@ -10,6 +10,8 @@ import { FrameLink } from '@/components/3-widgets/links';
 import { NotFetched } from './fetching';
 
 const LEVEL_REM = 1.375;
+/** In a narrow bar, these say more than the function's name. */
+const SHORT_ARGUMENTS = /^[^(]*\([^(]{1,7}\)/;
 
 /** The calls within `root` as bars. The empty id is the whole run. */
 export function CallTimeline({ root }: { root: string }): ReactNode {
@@ -114,7 +116,9 @@ function Bars({ root, timeline }: { root: string; timeline: Timeline }): ReactNo
             <span className="block truncate px-1 @max-[1.75rem]:hidden">
               {bar.call ? (
                 <>
-                  <span className="@max-[5rem]:hidden">{bar.call.replace(/\(.*/s, '')}</span>
+                  <span className={SHORT_ARGUMENTS.test(bar.call) ? '@max-[5rem]:hidden' : ''}>
+                    {bar.call.replace(/\(.*/s, '')}
+                  </span>
                   {bar.call.replace(/^[^(]*/, '')}
                 </>
               ) : (

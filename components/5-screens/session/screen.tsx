@@ -48,28 +48,51 @@ export function SessionScreen({ header }: { header: ReactNode }): ReactNode {
 
 const DIVIDER =
   'bg-line outline-none data-[separator=active]:bg-accent data-[separator=focus]:bg-accent data-[separator=hover]:bg-accent';
+const COLUMN = 'flex h-full flex-col divide-y bg-sunken';
 /** The share of the height that a picture gets, if the terminal has less. */
 const PICTURE_PERCENT = 56;
+/** And that of a project's variables and stack, while pdb runs. */
+const INSPECTOR_PERCENT = 64;
+
+/** A panel's ref. The panel has at least this share for as long as it needs room. */
+function useRoom(percent: number, needsRoom: boolean): ReturnType<typeof usePanelRef> {
+  const ref = usePanelRef();
+  useEffect(() => {
+    const panel = ref.current;
+    const before = panel?.getSize().asPercentage ?? 100;
+    if (!needsRoom || before >= percent - 1) return;
+    panel?.resize(`${percent}%`);
+    return () => {
+      // The panel may have gone with the screen, or someone may have sized it meanwhile.
+      if (ref.current === panel && Math.round(panel?.getSize().asPercentage ?? 0) === percent)
+        panel?.resize(`${before}%`);
+    };
+  }, [ref, percent, needsRoom]);
+  return ref;
+}
 
 function Sidebar(): ReactNode {
   const isSearching = usePage(({ explorer }) => explorer !== 'files');
-  const layout = useDefaultLayout({ id: 'sidestep.sidebar' });
-  const column = 'flex h-full flex-col divide-y bg-sunken';
-  if (!useIsProject())
-    return (
-      <div className={column}>
-        <Explorer className={isSearching ? 'h-[45%] shrink-0' : 'max-h-[35dvh] shrink-0'} />
-        <Inspector />
-      </div>
-    );
+  if (useIsProject()) return <ProjectSidebar />;
   return (
-    <Group orientation="vertical" {...layout}>
-      <Panel id="explorer" defaultSize="52%" minSize={96}>
+    <div className={COLUMN}>
+      <Explorer className={isSearching ? 'h-[45%] shrink-0' : 'max-h-[35dvh] shrink-0'} />
+      <Inspector />
+    </div>
+  );
+}
+
+function ProjectSidebar(): ReactNode {
+  const isDebugging = usePage(({ state }) => state.debugger.state !== 'exited');
+  const inspector = useRoom(INSPECTOR_PERCENT, isDebugging);
+  return (
+    <Group orientation="vertical" {...useDefaultLayout({ id: 'sidestep.sidebar' })}>
+      <Panel id="explorer" defaultSize="84%" minSize={96}>
         <Explorer className="h-full bg-sunken" />
       </Panel>
       <Separator aria-label="Resize the files" className={`h-px ${DIVIDER}`} />
-      <Panel id="inspector" defaultSize="48%" minSize={32}>
-        <div className={`${column} overflow-y-auto`}>
+      <Panel id="inspector" panelRef={inspector} defaultSize="16%" minSize={32}>
+        <div className={`${COLUMN} overflow-y-auto`}>
           <Inspector />
         </div>
       </Panel>
@@ -78,22 +101,8 @@ function Sidebar(): ReactNode {
 }
 
 function SideBySide(): ReactNode {
-  const lower = usePanelRef();
   const hasPicture = usePage(({ picture }) => picture !== undefined);
-  useEffect(() => {
-    const panel = lower.current;
-    const before = panel?.getSize().asPercentage ?? 100;
-    if (!hasPicture || before >= PICTURE_PERCENT - 1) return;
-    panel?.resize(`${PICTURE_PERCENT}%`);
-    return () => {
-      // The panel may have gone with the screen, or someone may have sized it meanwhile.
-      if (
-        lower.current === panel &&
-        Math.round(panel?.getSize().asPercentage ?? 0) === PICTURE_PERCENT
-      )
-        panel?.resize(`${before}%`);
-    };
-  }, [lower, hasPicture]);
+  const lower = useRoom(PICTURE_PERCENT, hasPicture);
   return (
     <Group {...useDefaultLayout({ id: 'sidestep.columns' })}>
       <Panel id="sidebar" defaultSize="19%" minSize={160} collapsible>

@@ -57,6 +57,25 @@ describe.each(INTERPRETERS)('changes that are easy to miss, on %s', (_, flags) =
     expect((await session.adi('history add#2 self.items')).data.count).toBe(3);
   });
 
+  test('a new link in a doubly linked list, without going round and round', async () => {
+    const session = await server.host.program(py`
+      class Link:
+          def __init__(self, name, previous):
+              self.name, self.next, self.previous = name * 20, None, previous
+
+      def extend(first):
+          last = first.next = Link("b", first)
+          last.next = Link("c", last)
+
+      extend(Link("a", None))
+    `);
+    const [, { first, last }] = await changesIn(session, 'extend');
+    for (const change of [first, last]) {
+      expect(change.match(/'c+/g)).toHaveLength(1);
+      expect(change.length).toBeLessThan(200);
+    }
+  });
+
   test("flags, subclasses of standard values, buffers and an exception's fields", async () => {
     const lines = [
       ['value = Mode.READ & Mode.WRITE', '<Mode: 0>'],

@@ -1,5 +1,6 @@
 import ignore from 'ignore';
 import type { Match, MatchesByFile } from '@/lib/contract/navigation';
+import { isPython } from '@/lib/notebooks';
 import { Refusal } from '@/lib/refusal';
 import { literalPattern } from '@/lib/text';
 import type { Revision } from '@/server/2-store/revision';
@@ -26,7 +27,9 @@ export async function searchText(
 ): Promise<MatchesByFile> {
   const filters = within.split(',').flatMap((each) => each.trim() || []);
   const isWanted = filters.length ? matcherOf(filters) : undefined;
-  const paths = isWanted ? listed.filter(isWanted) : listed;
+  const wanted = isWanted ? listed.filter(isWanted) : listed;
+  // Code comes before translations and docs.
+  const paths = [...wanted.filter(isPython), ...wanted.filter((path) => !isPython(path))];
   const [{ expression, note }] = interpretationsOf(regex ? text : literalPattern(text));
   if (note) throw new Refusal(note.replace(/, so it was searched.*/s, '.'));
   const source = !text ? '^\\b\\B' : word ? `\\b(?:${expression.source})\\b` : expression.source;

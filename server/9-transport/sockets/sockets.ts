@@ -1,5 +1,6 @@
 import type { Server as HttpServer } from 'node:http';
 import { Server, type Socket } from 'socket.io';
+import { VISITORS } from '@/lib/actors';
 import { PROTOCOL_VERSION } from '@/lib/contract/constants';
 import {
   clientMessage,
@@ -80,9 +81,10 @@ async function admit(authenticator: Authenticator, auth: unknown): Promise<Admit
   if (hello.version !== PROTOCOL_VERSION)
     throw new Refusal('Sidestep has been updated. Reload the page.');
   const principal = await authenticator.principal(hello.token);
+  const isVisitor = hello.isEmbedded && principal.role === 'viewer' && !principal.hash;
   return {
     ...hello,
-    principal,
+    principal: isVisitor ? { ...principal, actor: VISITORS } : principal,
     session: await authenticator.openSession(principal, hello.session),
   };
 }
