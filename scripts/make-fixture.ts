@@ -6,6 +6,7 @@ import { packagePath, VERSION } from '@/server/1-core/package';
 import { until } from '../bench/rig';
 import { ProductionServer } from '../e2e/production-server';
 import type { ApiClient } from '../server/testing/api-client';
+import { showOutputs } from './fixture-outputs';
 import { openProjectsAndTask } from './fixture-projects';
 import { fail } from './setup.js';
 
@@ -66,6 +67,7 @@ try {
   );
   const { position } = (await large.adi('step-into add#500')).data;
 
+  const shown = await showOutputs(host);
   const opened = await openProjectsAndTask(host, join(server.dataDir, 'sources'));
 
   // What is read is what the next start finds.
@@ -79,7 +81,7 @@ try {
   await read(fork.api, `${fork.path}/events`);
   await read(host.as(membership.token), `/sessions/${id}/events`);
   await read(large.api, `${large.path}/recordings/${position.recording}/frame?frame=add%23500`);
-  await read(host, '/sessions');
+  await read(host, ...shown.paths, '/sessions');
 
   await server.command('backup', join(folder, 'data'));
   writeFileSync(join(folder, 'session.sidestep.json'), await session.export('sidestep'));
@@ -87,6 +89,7 @@ try {
     join(folder, 'version-2.sidestep.json'),
     await session.export('sidestep&version=2'),
   );
+  writeFileSync(join(folder, 'outputs.json'), await host.at(shown.links).export('sidestep'));
   const facts = {
     links: { id: links.id, token: links.token },
     puzzle: puzzle.id,
@@ -95,6 +98,7 @@ try {
     recording: recording.id,
     comparison,
     opened,
+    shown: shown.links,
     readings,
   };
   writeFileSync(join(folder, 'expected.json'), `${JSON.stringify(facts)}\n`);

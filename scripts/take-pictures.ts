@@ -5,6 +5,7 @@ import { chromium, type Page } from '@playwright/test';
 import type { PuzzleSummary } from '@/lib/contract/puzzles';
 import { packagePath } from '@/server/1-core/package';
 import { ProductionServer } from '../e2e/production-server';
+import { filesIn } from '../server/testing/projects';
 import { obtainChromium } from './chromium';
 
 const PUZZLE = /^The overcharged parcel/;
@@ -61,6 +62,39 @@ async function pictureSession(): Promise<void> {
   await take(page, 'sharing', 'Control link');
 }
 
+async function pictureObjects(): Promise<void> {
+  const page = await visit(server.link);
+  await press(page, /^The seat that sold three times/);
+  await page.getByText('2/3 tests passing').waitFor();
+  await page.locator('.cm-lineNumbers').getByText('21', { exact: true }).click();
+  await page.locator('.cm-breakpoint').waitFor();
+  await press(page, 'Debug this test');
+  await page.getByText('Paused at a breakpoint').waitFor();
+  await press(page, 'Trace this call');
+  await page.getByText('Open in pdb').waitFor();
+  await openTab(page, 'Objects');
+  await page.getByRole('region', { name: 'Variables', exact: true }).getByText('plan').click();
+  await page.keyboard.press('F10');
+  await take(page, 'objects', 'pdb at seating.py:22');
+}
+
+/** Sidestep's own runtime stands in for a project, so that the picture quotes nobody's code. */
+async function pictureWorkbench(): Promise<void> {
+  const files = await filesIn(packagePath('runtime'));
+  const run = 'python -m compileall -q .';
+  const { links } = await server.host.program(files, { title: 'The runtime', run });
+  const page = await visit(server.link);
+  await page.getByText(PUZZLE).waitFor();
+  await page.goto(links.url);
+  await page.locator('.cm-line').first().waitFor();
+  await page.keyboard.press('Control+p');
+  await page.keyboard.type('views/graph\r');
+  await page.getByText('class ObjectIds').waitFor();
+  await page.keyboard.press('Control+p');
+  await page.keyboard.type('main');
+  await take(page, 'workbench', 'sidestep_runtime/recorder');
+}
+
 async function pictureClass(): Promise<void> {
   const { host } = server;
   const { puzzles } = await host.call('GET', '/puzzles');
@@ -113,7 +147,13 @@ async function pictureBenchmarks(): Promise<void> {
   await take(page, 'benchmarks', 'To reproduce');
 }
 
-const SCENES = { session: pictureSession, class: pictureClass, benchmarks: pictureBenchmarks };
+const SCENES = {
+  session: pictureSession,
+  objects: pictureObjects,
+  workbench: pictureWorkbench,
+  class: pictureClass,
+  benchmarks: pictureBenchmarks,
+};
 const named = process.argv.slice(2);
 
 try {

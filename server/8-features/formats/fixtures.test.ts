@@ -63,6 +63,18 @@ describe.each(readdirSync(packagePath('fixtures')))('what version %s stored', (v
     expect((await host.at(expected.opened.installed).act('eval')).data.output).toBe('1.4\n');
   });
 
+  test.runIf(expected.shown)("keeps a notebook's figure, request and its trace", async () => {
+    const host = await hostOfCopy();
+    const imported = await host.call('POST', '/imports', read('outputs.json'));
+    for (const session of [host.at(expected.shown), host.at(imported)]) {
+      const [{ revision, figures }] = await session.events('output');
+      const query = new URLSearchParams({ path: figures[0].path });
+      expect(await session.get(`/revisions/${revision}/bytes?${query}`)).toContain('PNG');
+      expect(await session.events('response')).toMatchObject([{ body: '[1, 3, 2]' }]);
+      expect((await session.adi('step-into do_GET#1')).text).toContain('[1, 3, 2]');
+    }
+  });
+
   const files = readdirSync(packagePath('fixtures', version));
   test.each(files.filter((name) => name.endsWith('.sidestep.json')))(
     'imports as %s',
