@@ -66,13 +66,13 @@ test('the tree marks the failing path, and a frame steps both ways, by turn, wit
   await expect(line).toContainText("result = {'points': 0, 'log': []}");
 
   await pane.getByRole('slider', { name: 'Step' }).fill('11');
-  await expect(pane.getByLabel('Turn of the loop at line 6')).toHaveValue('4');
+  await expect(pane.getByLabel('Turn of the loop at line 6', { exact: true })).toHaveValue('4');
   await ada.button('Turn 62, which takes a path of its own').click();
   await expect(pane.getByRole('list', { name: 'Lines' })).toContainText(
     /bonus#1 → 6\s*points = -6/,
   );
   await expect(ada.code).toContainText('points = -6');
-  await pane.getByLabel('Turn of the loop at line 6').fill('3');
+  await pane.getByLabel('Turn of the loop at line 6', { exact: true }).fill('3');
   await expect(pane.getByRole('list', { name: 'Lines' })).not.toContainText('points = -6');
   const variables = pane.getByRole('region', { name: /Variables after/ });
   await variables.getByRole('button', { name: /^result/ }).click();
@@ -86,8 +86,8 @@ test('suspects are heat in the gutter, and a viewer reads the trace without maki
   const { session, ada, pane } = await record(server, visit);
   await ada.button('Suspects').click();
   await expect(
-    pane.getByRole('list', { name: 'Suspects' }).getByRole('listitem').nth(1),
-  ).toContainText('1.00points = -bonus(points)');
+    pane.getByRole('list', { name: 'Suspects' }).getByRole('listitem').first(),
+  ).toContainText(/1\.00.*2 lines tie.*return points \/\/ 10.*points = -bonus\(points\)/);
   await expect(ada.editor.locator('.cm-heat-5')).toHaveText(['2', '8']);
 
   await expect(ada.header).toContainText('1/2 tests passing');

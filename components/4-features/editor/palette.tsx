@@ -20,7 +20,7 @@ interface Choice {
   /** The text from here on is shown first, and the part before it after that, as a file's folder is. */
   nameAt?: number;
   aside?: string;
-  run(): void;
+  run(line?: number): void;
 }
 
 const NO_CHOICES: Choice[] = [];
@@ -67,7 +67,6 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
   const { store } = useClient();
   const [typed, setTyped] = useState(initial);
   const [, mode = '', query = '', line] = /^([>@]?)\s*(.*?)(?::(\d*))?\s*$/s.exec(typed) ?? [];
-  const wantedLine = useRef<number>(undefined);
   const { value: files } = useFiles();
   const { path = '', symbols } = useOutline();
   const openPath = usePage(({ viewport }) => viewport?.path) ?? path;
@@ -94,7 +93,7 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
     return [...new Set([...recent, ...all])].map((each) => ({
       text: each,
       nameAt: each.length - baseName(each).length,
-      run: () => store.openFile(each, { line: wantedLine.current, takesFocus: true }),
+      run: (at) => store.openFile(each, { line: at, takesFocus: true }),
     }));
   }, [mode, files, symbols, path, store]);
   const ranked = useRanking(choices, query.replaceAll('\\', '/'));
@@ -105,9 +104,9 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
   };
   const shown: Ranked[] = isLineOnly ? [toLine] : ranked;
 
-  const chosen = useRef<Choice>(undefined);
+  const chosen = useRef<() => void>(undefined);
   const choose = (choice: Choice): void => {
-    [chosen.current, wantedLine.current] = [choice, Number(line) || undefined];
+    chosen.current = () => choice.run(Number(line) || undefined);
     onClose();
   };
   return (
@@ -115,7 +114,7 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
     <TopDialog
       title="Go to a file, a symbol or a command"
       onClose={onClose}
-      onClosed={() => chosen.current?.run()}
+      onClosed={() => chosen.current?.()}
     >
       <Command shouldFilter={false} loop vimBindings={false} label="File, symbol or command">
         <Command.Input

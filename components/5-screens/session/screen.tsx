@@ -59,12 +59,13 @@ function useRoom(percent: number, needsRoom: boolean): ReturnType<typeof usePane
   const ref = usePanelRef();
   useEffect(() => {
     const panel = ref.current;
+    const isMounted = (): boolean => ref.current === panel;
     const before = panel?.getSize().asPercentage ?? 100;
     if (!needsRoom || before >= percent - 1) return;
     panel?.resize(`${percent}%`);
     return () => {
       // The panel may have gone with the screen, or someone may have sized it meanwhile.
-      if (ref.current === panel && Math.round(panel?.getSize().asPercentage ?? 0) === percent)
+      if (isMounted() && Math.round(panel?.getSize().asPercentage ?? 0) === percent)
         panel?.resize(`${before}%`);
     };
   }, [ref, percent, needsRoom]);

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FIX, RunClient, runToEnd, useAgentServer } from '@/server/testing/agent-server';
 import { temporaryFolder } from '@/server/testing/environment';
+import { notebookOf } from '@/server/testing/notebook';
 import { PageClient } from '@/server/testing/page-client';
 import { startTestServer } from '@/server/testing/test-server';
 import { readTree } from '../uploads/folder';
@@ -34,8 +35,8 @@ async function busySession() {
 }
 
 test('every export format holds an edit, and adds no step', async () => {
-  const session = await rig.server.host.program('n = 1\n');
-  await session.act('rewrite', { path: 'main.py', code: 'n = 2718\n' });
+  const session = await rig.server.host.program({ 'main.ipynb': notebookOf('n = 1') });
+  await session.act('rewrite', { path: 'main.ipynb', start: 2, code: 'n = 2718' });
   const events = await session.events();
   for (const format of Object.keys(EXPORT_FORMATS)) {
     const file = String(await session.export(format));
