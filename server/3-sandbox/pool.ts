@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Refusal } from '@/lib/refusal';
+import { plural } from '@/lib/text';
 import { deferred, DelayedTask, type Deferred } from '@/server/1-core/async';
 import { describeLimit } from '@/server/1-core/limits';
 import { inBackground, logger } from '@/server/1-core/log';
@@ -8,6 +9,7 @@ import type { Backend, Progress } from './backend';
 import { Environments } from './environments/environments';
 import { backendFor, isUsual, type Needs } from './fitting';
 import { compileRuntime } from './launch';
+import { FairQueue, type Queued, type Share } from './queue';
 import { Sandbox } from './sandbox';
 
 /** Refilling waits until no sandbox has been taken for this long, so that it does not slow a class that is starting. */
@@ -24,9 +26,8 @@ const STARTS_AT_ONCE = 2 * LOANS_AT_ONCE;
 
 const SHUTTING_DOWN = 'The server is shutting down.';
 
-interface Waiter {
+interface Waiter extends Queued {
   backend: Backend;
-  isLoan: boolean;
   progress: Progress;
   served: Deferred<Sandbox>;
 }
@@ -46,12 +47,14 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   private readonly ready: Sandbox[] = [];
   private readonly warming = new Set<Promise<void>>();
   private readonly removals = new Set<Promise<void>>();
-  private readonly queue: Waiter[] = [];
+  private readonly queue = new FairQueue<Waiter>();
   /** By class: its size, how many students have arrived, and when this entry expires. */
   private readonly expected = new Map<string, { size: number; arrived: number; until: number }>();
   private readonly refill = new DelayedTask(REFILL_DELAY_MS, () => this.fill());
   private readonly retry = new DelayedTask(RETRY_DELAY_MS, () => this.fill());
-  private readonly announce = new DelayedTask(ANNOUNCE_MS, () => this.reportPositions(this.queue));
+  private readonly announce = new DelayedTask(ANNOUNCE_MS, () =>
+    this.reportPositions(this.queue.all),
+  );
   private closed = false;
 
   readonly environments: Environments;
@@ -69,22 +72,32 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     return {
       used: total - ready.length - warming.size,
       ready: ready.length,
-      waiting: queue.length,
+      waiting: queue.all.length,
     };
+  }
+
+  /** By share, how many sandboxes its own sessions would have to give up. */
+  get shortfallOfShares(): Map<string, number> {
+    return this.queue.capped;
+  }
+
+  heldBy(share: string): number {
+    return this.queue.heldBy(share);
   }
 
   /** How many sandboxes sessions would have to give up for the queue to keep moving. */
   get shortfall(): number {
-    const loans = this.queue.filter(({ isLoan }) => isLoan).length;
+    const { due: waiters } = this.queue;
+    const loans = waiters.filter(({ isLoan }) => isLoan).length;
     // Loans past their own cap will reuse the slots of earlier loans.
-    const due = this.queue.length - loans + Math.min(loans, LOANS_AT_ONCE - this.loans);
+    const due = waiters.length - loans + Math.min(loans, LOANS_AT_ONCE - this.loans);
     const coming = this.room + this.stopping + this.ready.length + this.warming.size;
     return Math.max(0, Math.min(due, STARTS_AT_ONCE) - coming);
   }
 
   /** A sandbox that nothing has run in, for a session to keep. It waits in the queue if the server is full. */
-  open(needs: Needs, progress: Progress, signal: AbortSignal): Promise<Sandbox> {
-    return this.take(needs, { isLoan: false, progress }, signal);
+  open(needs: Needs, progress: Progress, signal: AbortSignal, share?: Share): Promise<Sandbox> {
+    return this.take(needs, { isLoan: false, progress, share }, signal);
   }
 
   /** Lends a new sandbox for one short job, such as a check. A loan goes ahead of the sessions in the queue. */
@@ -120,7 +133,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
 
   /** Starts or removes ready sandboxes, until there are as many as are wanted. */
   fill(): void {
-    if (this.closed || this.queue.length) return;
+    if (this.closed || this.queue.due.length) return;
     let wanted = this.backend.limits.warmSandboxes;
     for (const [group, { size, arrived, until }] of this.expected) {
       if (until < Date.now()) this.expected.delete(group);
@@ -156,7 +169,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   async close(): Promise<void> {
     this.closed = true;
     for (const task of [this.refill, this.retry, this.announce]) task.cancel();
-    for (const { served } of this.queue.splice(0)) served.reject(new Refusal(SHUTTING_DOWN));
+    for (const { served } of this.queue.all.splice(0)) served.reject(new Refusal(SHUTTING_DOWN));
     await this.environments.close(new Refusal(SHUTTING_DOWN));
     await Promise.all(this.warming);
     for (const spare of this.ready.splice(0)) this.discard(spare);
@@ -169,15 +182,15 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
 
   private async take(
     needs: Needs,
-    { isLoan, progress }: Pick<Waiter, 'isLoan' | 'progress'>,
+    request: Omit<Waiter, 'backend' | 'served'>,
     signal?: AbortSignal,
   ): Promise<Sandbox> {
     const release = needs.recipe && this.environments.hold(needs.recipe);
     try {
       const backend = isUsual(needs)
         ? this.backend
-        : await backendFor(this, needs, progress, signal);
-      const sandbox = await this.enqueue({ backend, isLoan, progress }, signal);
+        : await backendFor(this, needs, request.progress, signal);
+      const sandbox = await this.enqueue({ ...request, backend }, signal);
       void sandbox.ended.then(release);
       return sandbox;
     } catch (error) {
@@ -192,16 +205,15 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     const served = deferred<Sandbox>();
     const waiter = { ...request, served };
     const leave = (): void => {
-      if (!this.queue.includes(waiter)) return;
-      this.queue.splice(this.queue.indexOf(waiter), 1);
+      if (!this.queue.remove(waiter)) return;
       served.reject(signal?.reason as Refusal);
       this.advance();
     };
     signal?.addEventListener('abort', leave);
-    this.queue.push(waiter);
+    this.queue.all.push(waiter);
     this.advance();
     this.reportPositions([waiter]);
-    if (this.queue.length === 1 && this.shortfall)
+    if (this.queue.all.length === 1 && this.shortfall)
       logger.warn(`the server is full. ${describeLimit(this.backend.limits, 'sandboxes')}`);
     try {
       return await served.promise;
@@ -222,7 +234,8 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
       const sandbox = this.sandboxFor(next);
       if (!sandbox) break;
       const { isLoan, progress, served } = next;
-      this.queue.splice(this.queue.indexOf(next), 1);
+      this.queue.remove(next);
+      this.countWhileItRuns(next);
       if (isLoan) this.loans++;
       progress('');
       Promise.resolve(sandbox).then(served.resolve, (error: Error) => {
@@ -230,14 +243,23 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
         served.reject(error);
       });
     }
-    if (!this.queue.length) return;
+    if (!this.queue.all.length) return;
     this.announce.schedule();
-    if (this.shortfall) this.emit('full');
+    if (this.shortfall || this.queue.capped.size) this.emit('full');
+  }
+
+  private countWhileItRuns(waiter: Waiter): void {
+    this.queue.count(waiter, 1);
+    void Promise.allSettled([waiter.served.promise.then(({ ended }) => ended)]).then(() => {
+      this.queue.count(waiter, -1);
+      this.advance();
+    });
   }
 
   private nextInQueue(): Waiter | undefined {
-    const loan = this.loans < LOANS_AT_ONCE ? this.queue.find(({ isLoan }) => isLoan) : undefined;
-    return loan ?? this.queue.find(({ isLoan }) => !isLoan);
+    const loan =
+      this.loans < LOANS_AT_ONCE ? this.queue.all.find(({ isLoan }) => isLoan) : undefined;
+    return loan ?? this.queue.sessions[0];
   }
 
   private sandboxFor({ backend }: Waiter): Sandbox | Promise<Sandbox> | undefined {
@@ -251,11 +273,17 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
 
   /** The limit is named only to those who wait because of it. */
   private reportPositions(waiters: Waiter[]): void {
-    const sessions = this.queue.filter(({ isLoan }) => !isLoan);
+    const { sessions, all } = this.queue;
     const limit = describeLimit(this.backend.limits, 'sandboxes');
     for (const waiter of waiters) {
+      const { share } = waiter;
       const position = sessions.indexOf(waiter) + 1;
-      if (position)
+      if (share && all.includes(waiter) && this.queue.isCapped(waiter))
+        waiter.progress(
+          `The account that owns this may use ${plural(share.limit, 'sandbox', 'sandboxes')} at a time${share.isClass ? ' for its students' : ''}. The host can raise that.`,
+          all.filter((each) => each.share?.key === share.key).indexOf(waiter) + 1,
+        );
+      else if (position)
         waiter.progress(position > this.room + this.warming.size ? limit : '', position);
     }
   }

@@ -10,6 +10,7 @@ import type { Progress } from '@/server/3-sandbox/backend';
 import type { Needs } from '@/server/3-sandbox/fitting';
 import type { SandboxPool } from '@/server/3-sandbox/pool';
 import { prepareSandbox, type Scratch } from '@/server/3-sandbox/prepare';
+import type { Share } from '@/server/3-sandbox/queue';
 import type { Sandbox } from '@/server/3-sandbox/sandbox';
 import type { EventLog } from './event-log';
 import { writeGitHistory } from './files/git-history';
@@ -33,6 +34,9 @@ export class LazySandbox implements Scratch {
   startedAt = 0;
   /** Whether a shell command has run in it. If so, stopping it may lose state outside the files. */
   hasRunShell = false;
+  /** Whose sandboxes it counts among. It is asked at each start, since owners and quotas change. */
+  findShare?: () => Promise<Share>;
+  share?: Share;
 
   constructor(
     readonly sandboxes: SandboxPool,
@@ -124,8 +128,9 @@ export class LazySandbox implements Scratch {
       this.live.update({ line: place ? { place, limit: message } : undefined });
       if (message && !place) progress(message);
     };
+    this.share = await this.findShare?.();
     const sandbox = await this.sandboxes
-      .open(needs, report, this.closing.signal)
+      .open(needs, report, this.closing.signal, this.share)
       .finally(() => report(''));
     const prepared = await prepareSandbox(sandbox, this.environment, first);
     this.startedAt = Date.now();

@@ -59,16 +59,25 @@ export function sweepIdle(
   };
 
   /** Stops as many sandboxes as the queue needs: shortest grace period first, then longest idle. */
-  const reclaim = new DelayedTask(RECLAIM_MS, () => {
-    if (!sandboxes.shortfall) return;
-    const stillRunning = [...stopping.keys()].filter(hasSandbox).length;
-    const candidates = sessions.inMemory
+  const stopAmong = (among: Session[], wanted: number, why: string): void => {
+    const stillRunning = among.filter((each) => stopping.has(each) && hasSandbox(each)).length;
+    const candidates = among
       .filter((each) => hasSandbox(each) && !stopping.has(each) && !needsSandbox(each))
       .filter((each) => Date.now() - each.workedAt >= idleMs * gracePeriodOf(each))
       .sort((a, b) => gracePeriodOf(a) - gracePeriodOf(b) || a.workedAt - b.workedAt);
-    const why = `The sandbox was idle, and went to someone who was waiting. ${describeLimit(limits, 'sandboxes')}`;
-    for (const session of candidates.slice(0, Math.max(0, sandboxes.shortfall - stillRunning)))
+    for (const session of candidates.slice(0, Math.max(0, wanted - stillRunning)))
       void stop(session, why);
+  };
+  const reclaim = new DelayedTask(RECLAIM_MS, () => {
+    const { shortfall, shortfallOfShares } = sandboxes;
+    if (!shortfall && !shortfallOfShares.size) return;
+    const { inMemory } = sessions;
+    const why = 'The sandbox was idle, and went to someone who was waiting.';
+    stopAmong(inMemory, shortfall, `${why} ${describeLimit(limits, 'sandboxes')}`);
+    for (const [key, wanted] of shortfallOfShares) {
+      const own = inMemory.filter(({ workbench }) => workbench.lazySandbox.share?.key === key);
+      stopAmong(own, wanted, `${why} Its account was using all the sandboxes that it may.`);
+    }
     reclaim.schedule();
   });
   const onFull = (): void => reclaim.schedule();
