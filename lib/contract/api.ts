@@ -89,6 +89,11 @@ const sessionSummary = z.object({
 export type SessionSummary = z.infer<typeof sessionSummary>;
 export const sessionList = z.object({ sessions: z.array(sessionSummary) });
 
+/** `sharedBy` is the name of the owner of a session that is not the caller's own. */
+const listedSession = sessionSummary.extend({ sharedBy: z.string().optional() });
+export type ListedSession = z.infer<typeof listedSession>;
+export const sessionPage = z.object({ sessions: z.array(listedSession), total: z.int() });
+
 export const fileEntry = z.object({ path: z.string(), size: z.int() });
 export type FileEntry = z.infer<typeof fileEntry>;
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { AGENT_ROLES, MAX_STUDENTS } from '../classes';
+import { accountName } from './accounts';
 import { puzzleSummary } from './puzzles';
 import { progress } from './session-state';
 
@@ -23,6 +24,8 @@ export const classSettings = z.object({
   studentTokens: tokens,
   isPaused: z.boolean(),
   isClosed: z.boolean(),
+  /** Newcomers sign in at the server's provider, and do not just give a name. */
+  needsSignIn: z.boolean().optional(),
 });
 export type ClassSettings = z.infer<typeof classSettings>;
 
@@ -52,6 +55,8 @@ export type Standing = Cell['standing'];
 const studentRow = z.object({
   id: z.string(),
   name: z.string(),
+  /** What the provider has verified: their email, or else its own id for them. */
+  verifiedAs: z.string().optional(),
   handRaisedAt: z.string().nullable(),
   tokens: z.int(),
   cost: z.number(),
@@ -59,7 +64,13 @@ const studentRow = z.object({
 });
 export type StudentRow = z.infer<typeof studentRow>;
 
+export const staffRole = z.enum(['assistant', 'teacher']);
+export type StaffRole = z.infer<typeof staffRole>;
+
 export const dashboard = classSummary.extend({
+  /** The caller's. The host has an owner's in every class. */
+  yourRole: z.enum([...staffRole.options, 'owner']),
+  staff: z.array(accountName.extend({ role: staffRole })),
   url: z.string(),
   titles: z.record(z.string(), z.string()),
   /** Puzzles that are no longer set, and that someone has work on. Their cells come last. */
@@ -86,6 +97,7 @@ export type StudentPuzzle = z.infer<typeof studentPuzzle>;
 /** All that a student is told of the class. */
 export const studentView = classSettings.pick({ title: true, isPaused: true }).extend({
   name: z.string(),
+  isSignedIn: z.boolean(),
   isHandRaised: z.boolean(),
   /** How long their page should wait before it asks again. */
   pollMs: z.number(),

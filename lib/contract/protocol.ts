@@ -111,7 +111,8 @@ export type ActionResult = z.infer<typeof actionResult>;
 export type Acknowledgement = { error: string } | { result?: ActionResult };
 
 export type ServerMessage =
-  | { type: 'welcome'; you: Actor; role: Role; server: ServerInfo }
+  /** `isInCharge` is the host, the account that owns the session, or one of its class's staff. */
+  | { type: 'welcome'; you: Actor; role: Role; isInCharge: boolean; server: ServerInfo }
   /** Replaces all that the page has. `events` are the latest few, and `state` includes them. */
   | { type: 'snapshot'; state: SessionState; events: SessionEvent[] }
   | { type: 'people'; people: Person[] }

@@ -1,5 +1,5 @@
 import type { Role } from '@/lib/contract/actor';
-import type { Grant, Principal } from './principal';
+import { isInCharge, type Grant, type Principal } from './principal';
 
 export function linkGrant(sessionId: string, role: Role): Grant {
   return `${sessionId}/${role}`;
@@ -9,13 +9,18 @@ export function personGrant(sessionId: string, actorId: string): Grant {
   return `${sessionId}/${actorId}`;
 }
 
+export const accountGrant = (id: string): Grant => `account/${id}`;
+export const tokenGrant = (id: string): Grant => `token/${id}`;
+export const staffGrant = (code: string, accountId: string): Grant => `${code}/${accountId}`;
+
 export function sessionOfGrant(grant: Grant): string {
   return grant.slice(0, grant.indexOf('/'));
 }
 
-/** The grants that someone's access depends on: revoking any ends it. The host has none. */
-export function grantsOf({ sessionId, role, actor, hash, through }: Principal): Grant[] {
-  if (sessionId === null) return [];
+/** The grants that someone's access depends on: revoking any ends it. Those in charge have none. */
+export function grantsOf(principal: Principal): Grant[] {
+  const { sessionId, role, actor, hash, through } = principal;
+  if (sessionId === null || isInCharge(principal)) return [];
   const personal = hash ? [personGrant(sessionId, actor.id)] : [];
   return [...through, linkGrant(sessionId, role), ...personal];
 }

@@ -1,11 +1,12 @@
 import type { Actor, Role } from '@/lib/contract/actor';
 import type { GuestSpending, SessionSummary, SpendingLimits } from '@/lib/contract/api';
-import type { ClassSettings } from '@/lib/contract/classes';
+import type { ClassSettings, StaffRole } from '@/lib/contract/classes';
 import type { SessionEvent } from '@/lib/contract/events';
 import type { TerminalChunk, TerminalName } from '@/lib/contract/protocol';
 import type { Progress } from '@/lib/contract/session-state';
 import type { Environment } from '@/server/1-core/environment';
 import type { Grant } from '@/server/1-core/principal';
+import type { AccountStore, Owner } from './accounts';
 import type { FileReader, ForkPoint, ListedFiles, NewRevision, SessionWriter } from './contents';
 
 export interface StoredDraft {
@@ -29,6 +30,8 @@ export interface Credential {
   role: Role;
   actor: Actor;
   through: Grant[];
+  /** The account that has this place in a session, if it is one's. */
+  accountId?: string | null;
 }
 
 /** What a session's history does not say of it. A fork inherits all but `importedSteps` and `guest`. */
@@ -39,6 +42,28 @@ export interface Origin {
   environment?: Environment | null;
   studentId?: string | null;
   guest?: string | null;
+  /** A student's session has the owner of its class. */
+  owner?: Owner;
+}
+
+/** Those that `owner` owns, and for an account those that it has joined too. */
+export interface SessionQuery {
+  owner?: Owner;
+  /** The title has each of its words, in any case. */
+  search?: string;
+  offset?: number;
+  limit: number;
+}
+
+export interface SessionPage {
+  sessions: (SessionSummary & { owner: Owner })[];
+  total: number;
+}
+
+export interface StaffMember {
+  code: string;
+  accountId: string;
+  role: StaffRole;
 }
 
 /** What is kept beside a session's events, so that a list or a dashboard needs no folding. */
@@ -52,6 +77,7 @@ export interface StoredClass {
   settings: ClassSettings;
   /** The session that the class is watching. */
   presenting: string | null;
+  owner?: Owner;
   createdAt: string;
 }
 
@@ -62,6 +88,9 @@ export interface Student {
   colour: number;
   /** In their personal link. Kept readable, so that the teacher can give it to them again. */
   token: string;
+  /** If they signed in: as an account has them. */
+  identity?: string | null;
+  email?: string | null;
   handRaisedAt: string | null;
   /** Spent on models, over all their sessions. */
   tokens: number;
@@ -83,6 +112,11 @@ export interface ClassStore {
   list(): Promise<StoredClass[]>;
   update(code: string, change: Partial<StoredClass>): Promise<void>;
   remove(code: string): Promise<void>;
+
+  /** In the order in which they were added. */
+  listStaff(code: string): Promise<StaffMember[]>;
+  setStaff(member: StaffMember): Promise<void>;
+  removeStaff(code: string, accountId: string): Promise<void>;
 
   addStudent(row: Student): Promise<void>;
   findStudent(by: { id: string } | { token: string }): Promise<Student | undefined>;
@@ -113,7 +147,9 @@ export interface Store {
   countSessionsByPuzzle(): Promise<Map<string, number>>;
   hasSession(id: string): Promise<boolean>;
   /** Most recently active first. Students' sessions are listed by their class. */
-  listSessions(limit: number): Promise<SessionSummary[]>;
+  listSessions(query: SessionQuery): Promise<SessionPage>;
+  /** The ids of all whose last step was before that time. */
+  listSessionsIdleSince(time: string): Promise<string[]>;
   /** The sessions that share their first step with this one by forking, oldest first. */
   listFamily(id: string): Promise<SessionSummary[]>;
   /** Also frees the space of all that no fork shares. It works on a full disk. */
@@ -123,6 +159,7 @@ export interface Store {
   session(id: string): SessionStore;
 
   access: AccessStore;
+  accounts: AccountStore;
   classes: ClassStore;
   close(): Promise<void>;
 }
@@ -146,6 +183,9 @@ export interface AccessStore {
   readSpending(sessionId: string): Promise<GuestSpending | undefined>;
   limitSpending(sessionId: string, limits: SpendingLimits): Promise<void>;
   addSpending(sessionId: string, tokens: number, cost: number): Promise<void>;
+
+  /** Undefined if there is no such session. */
+  readOwnership(sessionId: string): Promise<{ owner: Owner; classCode: string | null } | undefined>;
 
   isClosed(sessionId: string): Promise<boolean>;
   setClosed(sessionId: string, isClosed: boolean): Promise<void>;

@@ -18,7 +18,9 @@ export interface Allowance {
 
 /** What one person may have the agent do in one session. */
 export interface Policy {
-  isHost: boolean;
+  catalog: ModelCatalog;
+  /** It is their own key that pays. */
+  mayRaiseBudgets: boolean;
   /** The one model that they may use, besides `builtin`, which is free. */
   onlyModel?: string;
   whyNoModel?: string;
@@ -42,12 +44,8 @@ export interface RunPlan {
 }
 
 /** Fields that `choice` omits come from the run that this one continues, or else the defaults. */
-export function planRun(
-  catalog: ModelCatalog,
-  policy: Policy,
-  choice: RunChoice,
-  earlier?: AgentRun,
-): RunPlan {
+export function planRun(policy: Policy, choice: RunChoice, earlier?: AgentRun): RunPlan {
+  const { catalog, mayRaiseBudgets } = policy;
   const { defaultModel, unlockAfter, steps, rewrites, tokens } = catalog.options;
   const id = choice.model ?? earlier?.model ?? policy.onlyModel ?? defaultModel;
   const strategy = resolveStrategy(choice.strategy ?? earlier?.strategy ?? policy.onlyStrategy);
@@ -60,8 +58,8 @@ export function planRun(
   const limits = { steps, rewrites, tokens };
   const kept = { ...(earlier && isUnfinished(earlier) ? earlier.budgets : limits) };
   for (const name of budgets.keyof().options) {
-    if (!policy.isHost) kept[name] = Math.min(kept[name], limits[name]);
-    if (!policy.isHost && (choice.budgets?.[name] ?? 0) > limits[name])
+    if (!mayRaiseBudgets) kept[name] = Math.min(kept[name], limits[name]);
+    if (!mayRaiseBudgets && (choice.budgets?.[name] ?? 0) > limits[name])
       throw new Forbidden(`Only the host can raise the budget of ${name} above ${limits[name]}.`);
   }
   return {
@@ -96,10 +94,12 @@ export function checkMayControl(
     );
 }
 
-export function choicesAllowedBy(
-  catalog: ModelCatalog,
-  { onlyModel, onlyStrategy, refusal }: Policy,
-): AgentChoices {
+export function choicesAllowedBy({
+  catalog,
+  onlyModel,
+  onlyStrategy,
+  refusal,
+}: Policy): AgentChoices {
   const { defaultModel, guestsMaySpend } = catalog.options;
   const strategies = STRATEGIES.filter(({ name }) => name === (onlyStrategy ?? name));
   const models = onlyModel ? [...new Set([onlyModel, BUILTIN])] : catalog.modelIds;

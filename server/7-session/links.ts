@@ -2,8 +2,6 @@ import type { Role } from '@/lib/contract/actor';
 import { newToken, type Grant } from '@/server/1-core/principal';
 import type { Link } from '@/server/2-store/store';
 
-export type SharedRole = 'controller' | 'viewer';
-
 export function newLinks(sessionId: string, through: Grant[] = []): Link[] {
   return (['owner', 'controller', 'viewer'] as const).map((role) =>
     newLink(sessionId, role, through),

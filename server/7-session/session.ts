@@ -4,6 +4,7 @@ import { TERMINALS } from '@/lib/contract/constants';
 import { NOT_RUNNING } from '@/lib/debugger';
 import { activeOutsideRuns, activeRun, runOf } from '@/lib/history/session-state';
 import { logger } from '@/server/1-core/log';
+import type { Owner } from '@/server/2-store/accounts';
 import { storageFault } from '@/server/2-store/faults';
 import type { SessionStore } from '@/server/2-store/store';
 import type { SandboxPool } from '@/server/3-sandbox/pool';
@@ -35,6 +36,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
   readonly studentId?: string;
   /** Whose quota it counts against, unless it is the host's. */
   readonly guest?: string;
+  owner: Owner;
   /** When it was last requested. */
   seenAt = Date.now();
   private actedAt = Date.now();
@@ -69,6 +71,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
     this.log = stored.log;
     this.studentId = stored.origin.studentId ?? undefined;
     this.guest = stored.origin.guest ?? undefined;
+    this.owner = stored.origin.owner ?? null;
     this.log.on('event', ({ actor }) => {
       if (actor.kind !== 'system') this.actedAt = Date.now();
     });

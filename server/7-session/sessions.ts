@@ -26,6 +26,7 @@ export interface NewSession extends InitialFiles {
   /** The files of `.git`, for the shell. */
   history?: ReadonlyMap<string, Buffer>;
   studentId?: string;
+  owner?: Origin['owner'];
 }
 
 export interface ForkCreator {
@@ -106,6 +107,16 @@ export class Sessions {
       this.loaded.delete(session.id);
       this.deleting.delete(session.id);
     }
+  }
+
+  /** Without loading it. */
+  async deleteById(id: string): Promise<void> {
+    const open = await this.loaded.get(id);
+    if (open) return this.delete(open);
+    this.deleting.add(id);
+    await Promise.resolve(this.unloading.get(id))
+      .then(() => this.store.deleteSession(id))
+      .finally(() => this.deleting.delete(id));
   }
 
   /** Frees all that a session holds in memory. It stays in the store. */

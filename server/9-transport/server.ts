@@ -14,8 +14,10 @@ import { sweepIdle } from '@/server/7-session/idleness';
 import { Sessions } from '@/server/7-session/sessions';
 import { Access } from '@/server/8-features/access/access';
 import { Authenticator } from '@/server/8-features/access/authenticator';
+import { FailureLimiter } from '@/server/8-features/access/failure-limiter';
 import { RateLimiter } from '@/server/8-features/access/rate-limiter';
 import { stopRevokedRuns } from '@/server/8-features/access/revoked-runs';
+import { sweepOld } from '@/server/8-features/accounts/retention';
 import { Benchmarks } from '@/server/8-features/benchmarks/benchmarks';
 import { Datasets } from '@/server/8-features/benchmarks/datasets/datasets';
 import { Classes } from '@/server/8-features/classroom/classes';
@@ -26,7 +28,9 @@ import { Grader } from '@/server/8-features/puzzles/grader';
 import { HintsAndChecks } from '@/server/8-features/puzzles/hints-and-checks';
 import { PuzzleLibrary } from '@/server/8-features/puzzles/library';
 import { reserveIdsInUse } from '@/server/8-features/puzzles/usage';
+import { assembleAccounts } from './assemble-accounts';
 import { createApi } from './http/api';
+import { accountHandlers } from './http/handlers/accounts';
 import { agentHandlers } from './http/handlers/agents';
 import { attachmentHandlers } from './http/handlers/attachments';
 import { benchmarkHandlers } from './http/handlers/benchmarks';
@@ -44,6 +48,7 @@ import { serverHandlers } from './http/handlers/server';
 import { sessionHandlers } from './http/handlers/sessions';
 import { settingsHandlers } from './http/handlers/settings';
 import { sharingHandlers } from './http/handlers/sharing';
+import { signInHandlers } from './http/handlers/sign-in';
 import { studentHandlers } from './http/handlers/students';
 import { Links } from './http/links';
 import { isWildcard, listen, networkAddress } from './http/listen';
@@ -131,10 +136,21 @@ export async function startServer(
     const hintsAndChecks = new HintsAndChecks(library, grader);
     const datasets = new Datasets(settings.dataDir, settings.hub);
     const benchmarks = new Benchmarks({ dataDir: settings.dataDir, datasets }, sandboxes);
-    const access = new Access(store.access, folder.hostKey);
+    const access = new Access(store.access, store.accounts, folder.hostKey);
+    const { hostKey } = folder;
+    const owners = assembleAccounts(settings, {
+      store,
+      access,
+      sandboxes,
+      catalog,
+      library,
+      hostKey,
+    });
+    const { quotas, funds, audit, provider } = owners;
     const metrics = new Metrics();
     const sessions = new Sessions(store, sandboxes, (session) => {
       metrics.follow(session);
+      quotas.follow(session);
       hintsAndChecks.follow(session);
       benchmarks.follow(session);
       inBackground(classes.showStudentName(session), "naming a session's student");
@@ -147,6 +163,7 @@ export async function startServer(
         logger.error({ err: error }, 'stopping an idle session failed'),
       ),
     );
+    undo.push(sweepOld({ store, sessions, audit }, settings.limits.retentionDays));
     const classes: Classes = new Classes({ store, sessions, access, library, sandboxes });
     await classes.presentations.endAll();
     undo.push(() => classes.presentations.close());
@@ -157,39 +174,51 @@ export async function startServer(
     const info = { version: VERSION, sandbox, ...(embedOrigins.length > 0 && { embedOrigins }) };
     const mayHoldClasses = sandbox !== 'process' || settings.allowUnsandboxed;
     const rateLimiter = new RateLimiter(settings.limits);
-    const authenticator = new Authenticator(access, rateLimiter, sessions, store.classes);
-    const policies = new Policies(store, access, catalog, settings.limits);
+    const authenticator = new Authenticator(access, rateLimiter, sessions, store);
+    const failures = new FailureLimiter(settings.limits);
+    const policies = new Policies(store, access, funds, quotas, settings.limits);
     const links = new Links(access, linkBase);
     const board = new ProgressBoard();
     undo.push(() => board.close());
+    const parts = { ...owners, store, sessions, classes, library, access, authenticator, links };
     const handlers = {
+      ...accountHandlers(parts, owners.warnings),
+      ...signInHandlers(provider, parts),
       ...serverHandlers(info, store, sandboxes, sessions, metrics),
-      ...settingsHandlers(catalog, policies),
-      ...openingHandlers(sessions, { library, benchmarks, installer }, links, board, {
+      ...settingsHandlers(funds, policies),
+      ...openingHandlers(sessions, { ...owners, benchmarks, installer }, links, board, {
         limits,
         hasPytest: selection.info.pytest,
       }),
-      ...installHandlers(installer, sandboxes.environments, board),
+      ...installHandlers(installer, sandboxes.environments, board, quotas),
       ...progressHandlers(board),
-      ...sessionHandlers(sessions, store, links, benchmarks),
+      ...sessionHandlers(sessions, store, links, benchmarks, owners),
       ...historyHandlers(sessions, store, policies, links),
       ...checkoutHandlers,
       ...recordingHandlers,
       ...lookHandlers,
       ...navigationHandlers,
-      ...sharingHandlers(access, store.access, catalog, links),
-      ...agentHandlers(sessions, access, catalog, policies, links),
+      ...sharingHandlers(access, store.access, owners, links),
+      ...agentHandlers(sessions, access, policies, links),
       ...mcpHandlers(policies),
-      ...attachmentHandlers(authenticator, catalog, policies),
-      ...puzzleHandlers(library, grader, hintsAndChecks, sessions, store),
+      ...attachmentHandlers(authenticator, policies),
+      ...puzzleHandlers(library, grader, hintsAndChecks, sessions, store, owners),
       ...benchmarkHandlers(datasets, board),
-      ...classHandlers({ classes, store, sessions, library }, catalog, links, mayHoldClasses),
-      ...studentHandlers(classes, store, library),
+      ...classHandlers(parts, { mayHoldClasses, hasSignIn: provider !== undefined }),
+      ...studentHandlers(parts),
     };
     const onAccessChanged = () => stopRevokedRuns(sessions.inMemory, access);
     const api = getRequestListener(
-      createApi({ handlers, authenticator, policies, classes, limits, metrics, onAccessChanged })
-        .fetch,
+      createApi({
+        handlers,
+        authenticator,
+        policies,
+        classes,
+        failures,
+        limits,
+        metrics,
+        onAccessChanged,
+      }).fetch,
       { overrideGlobalObjects: false },
     );
     handle = (request, response) =>
@@ -200,7 +229,7 @@ export async function startServer(
     let isStopping = false;
     const io = attachSockets(
       http,
-      { info, authenticator, access, rateLimiter, policies },
+      { info, authenticator, access, rateLimiter, policies, failures },
       check,
       () => isStopping,
     );
@@ -219,7 +248,7 @@ export async function startServer(
     return {
       url,
       linkBase,
-      hostKey: folder.hostKey,
+      hostKey,
       selection,
       defaultModel: catalog.options.defaultModel,
       close,

@@ -7,6 +7,11 @@ import { LOG_LEVELS } from '@/server/1-core/log';
 import { BACKEND_NAMES } from '@/server/3-sandbox/backends';
 import type { SandboxSettings } from '@/server/3-sandbox/select';
 import { readAgentVariables, type AgentVariables } from '@/server/6-agents/models/variables';
+import { AllowList } from '@/server/8-features/accounts/allow-list';
+import {
+  readProviderSettings,
+  type ProviderSettings,
+} from '@/server/8-features/accounts/provider-settings';
 
 export interface Flags {
   port?: string;
@@ -30,6 +35,8 @@ export interface Settings extends SandboxSettings {
   /** The sites whose pages may show a view link in a frame. */
   embedOrigins: string[];
   hostKey?: string;
+  signIn?: ProviderSettings;
+  allowList: AllowList;
   agent: AgentVariables;
   /** Where data sets are downloaded from. */
   hub: { endpoint: string; token?: string };
@@ -78,6 +85,8 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
       flags.dataDir ?? variable('SIDESTEP_DATA_DIR') ?? envPaths('sidestep', { suffix: '' }).data,
     ),
     hostKey,
+    signIn: readProviderSettings(variable),
+    allowList: new AllowList(variable),
     sandbox,
     image: flags.image ?? variable('SIDESTEP_IMAGE'),
     baseImage: variable('SIDESTEP_BASE_IMAGE'),

@@ -47,6 +47,12 @@ export class ApiClient {
     return Number(line?.slice(name.length));
   }
 
+  /** A new account, with its API token. */
+  async account(name: string) {
+    const { id, token, url: link } = await this.call('POST', '/accounts', { name });
+    return Object.assign(this.as(token), { id, link });
+  }
+
   /** The session that these links lead to, with their control token. */
   at(links: NewSessionLinks) {
     return new SessionClient(this.as(links.token), links);

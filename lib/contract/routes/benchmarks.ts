@@ -7,12 +7,12 @@ import type { RouteTable } from './route';
 export const BENCHMARK_ROUTES = {
   'GET /benchmarks': {
     summary: 'Well-known data sets, and others that have been downloaded',
-    access: 'host',
+    access: 'account',
     answer: z.object({ datasets: z.array(datasetSummary) }),
   },
   'GET /benchmarks/instances': {
     summary: "List or search a data set's instances, after downloading it if need be",
-    access: 'host',
+    access: 'account',
     query: followed.extend({
       dataset: benchmarkRequest.shape.dataset,
       search: z.string().max(500).optional().describe('Words of the id or of the issue text'),
@@ -24,7 +24,7 @@ export const BENCHMARK_ROUTES = {
   },
   'GET /benchmarks/instance': {
     summary: 'One instance, with its issue text',
-    access: 'host',
+    access: 'account',
     query: followed.extend(benchmarkRequest.pick({ dataset: true, id: true }).shape),
     answer: instanceDetails,
     isSlow: true,

@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { ACCOUNTS_ROUTES, OWN_ACCOUNT_ROUTES, SIGN_IN_ROUTES } from './accounts';
 import { AGENT_ROUTES } from './agents';
 import { BENCHMARK_ROUTES } from './benchmarks';
 import { CHECKOUT_ROUTES } from './checkouts';
@@ -35,6 +36,9 @@ export const ROUTES = {
   ...BENCHMARK_ROUTES,
   ...CLASS_ROUTES,
   ...STUDENT_ROUTES,
+  ...ACCOUNTS_ROUTES,
+  ...OWN_ACCOUNT_ROUTES,
+  ...SIGN_IN_ROUTES,
 };
 
 export type Routes = typeof ROUTES;

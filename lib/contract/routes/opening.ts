@@ -49,7 +49,7 @@ export const followed = z.object({
 export const OPENING_ROUTES = {
   'POST /sessions': {
     summary: 'Create a session',
-    access: 'host',
+    access: 'account',
     query: followed,
     body: z.union([fromPuzzle, ownCode, fromGit, fromBenchmark]),
     streamsBody: true,
@@ -62,7 +62,7 @@ export const OPENING_ROUTES = {
 export const INSTALL_ROUTES = {
   'POST /sessions/:id/packages': {
     summary: 'Install packages, or the project',
-    access: 'host',
+    access: 'account',
     query: followed,
     body: z
       .object({
@@ -86,14 +86,14 @@ export const INSTALL_ROUTES = {
 export const PROGRESS_ROUTES = {
   'GET /progress/:key': {
     summary: 'How far a request has come, and its log from an offset',
-    access: 'host',
+    access: 'account',
     query: z.object({ after: queryNumber.optional() }),
     answer: z.object({ step: z.string(), log: z.string(), end: z.int() }),
     isUnlisted: true,
   },
   'POST /progress/:key/cancel': {
     summary: 'Cancel that request',
-    access: 'host',
+    access: 'account',
     isUnlisted: true,
   },
 } satisfies RouteTable;

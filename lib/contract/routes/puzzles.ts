@@ -47,25 +47,25 @@ export const PUZZLE_ROUTES = {
   'GET /puzzles': { summary: 'The puzzles', access: 'viewer', answer: puzzleListing },
   'POST /puzzles': {
     summary: 'Install puzzles from a folder or a git URL',
-    access: 'host',
+    access: 'account',
     body: z.object({ source: z.string().trim().min(1).max(2000) }),
     status: 201,
     answer: puzzleListing.pick({ puzzles: true }),
   },
   'GET /puzzles/:puzzle': {
     summary: 'All of a puzzle, and what uses it',
-    access: 'host',
+    access: 'account',
     answer: puzzleDetails,
   },
   'PATCH /puzzles/:puzzle': {
     summary: 'Edit an installed puzzle',
-    access: 'host',
+    access: 'account',
     body: puzzleEdit,
     answer: z.object({ puzzle: puzzleSummary, proof: puzzleProof.optional() }),
   },
   'DELETE /puzzles/:puzzle': {
     summary: 'Take an installed puzzle out of the gallery',
-    access: 'host',
+    access: 'account',
   },
   'POST /sessions/:id/hints': {
     summary: 'Take the next hint',
@@ -84,10 +84,10 @@ export const PUZZLE_ROUTES = {
   },
   'POST /sessions/:id/puzzle': {
     summary: 'Save it as a puzzle',
-    access: 'host',
+    access: 'account',
     body: puzzleDraft,
     status: 201,
-    answer: z.object({ puzzle: puzzleSummary, folder: z.string(), proof: puzzleProof }),
+    answer: z.object({ puzzle: puzzleSummary, folder: z.string().optional(), proof: puzzleProof }),
     isUnlisted: true,
   },
 } satisfies RouteTable;

@@ -5,9 +5,11 @@ export interface Route {
   summary: string;
   /**
    * Who may call it. A role is the lowest that will do, and below `/sessions/:id` it must be held in
-   * that session. An attached agent has its token in the path.
+   * that session. `account` is the host or an account, which there must own the session or teach
+   * its class. A `teacher` or an `assistant` is one of the class in the path, or the host. An attached
+   * agent has its token in the path.
    */
-  access: Role | 'anyone' | 'student' | 'attached';
+  access: Role | 'account' | 'teacher' | 'assistant' | 'anyone' | 'student' | 'attached';
   /** Regular expressions that path parameters must match. */
   patterns?: Record<string, string>;
   query?: z.ZodObject;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { PROJECT_SECONDS } from '../../running/time-limit';
 import { role } from '../actor';
-import { newSessionLinks, personName, sessionList } from '../api';
+import { newSessionLinks, personName, queryNumber, sessionPage } from '../api';
 import { actionResult, activity } from '../protocol';
 import { sessionState } from '../session-state';
 import { setup, setupFields } from '../setup';
@@ -56,10 +56,20 @@ export const action = z.object({
 });
 
 export const SESSION_ROUTES = {
-  'GET /sessions': { summary: 'The most recent sessions', access: 'host', answer: sessionList },
+  'GET /sessions': {
+    summary: "The caller's sessions and those shared with it, the most recent first",
+    access: 'account',
+    query: z.object({
+      search: z.string().max(200).optional().describe('Words of the title'),
+      offset: queryNumber.optional(),
+      limit: queryNumber.min(1).max(500).default(50),
+      account: z.string().optional().describe("For the host: list that account's"),
+    }),
+    answer: sessionPage,
+  },
   'POST /imports': {
     summary: 'Import a session or a trajectory',
-    access: 'host',
+    access: 'account',
     body: 'raw',
     status: 201,
     answer: newSessionLinks,

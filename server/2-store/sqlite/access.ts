@@ -4,17 +4,19 @@ import { linkGrant, personGrant } from '@/server/1-core/grants';
 import type { Grant } from '@/server/1-core/principal';
 import type { AccessStore } from '../store';
 import type { Database } from './connection';
-import { credentials, guestSpending, links, sessions } from './schema';
+import { credentials, guestSpending, links, sessions, students } from './schema';
+
+export function deleteAllThrough(db: Database, grant: Grant) {
+  return [links, credentials].map((table) =>
+    db.delete(table).where(sql`${grant} in (select value from json_each(${table.through}))`),
+  );
+}
 
 export function accessStore(db: Database): AccessStore {
   const deleteLink = (sessionId: string, role: Role) =>
     db.delete(links).where(and(eq(links.sessionId, sessionId), eq(links.role, role)));
   const deleteCredentials = (sessionId: string, which: ReturnType<typeof eq>) =>
     db.delete(credentials).where(and(eq(credentials.sessionId, sessionId), which));
-  const deleteAllThrough = (grant: Grant) =>
-    [links, credentials].map((table) =>
-      db.delete(table).where(sql`${grant} in (select value from json_each(${table.through}))`),
-    );
   const { sessionId: spentIn, ...spending } = getTableColumns(guestSpending);
   // Each request runs these.
   const link = db
@@ -39,7 +41,7 @@ export function accessStore(db: Database): AccessStore {
       await db.batch([
         deleteLink(sessionId, role),
         deleteCredentials(sessionId, eq(credentials.role, role)),
-        ...deleteAllThrough(linkGrant(sessionId, role)),
+        ...deleteAllThrough(db, linkGrant(sessionId, role)),
       ]);
     },
 
@@ -53,7 +55,7 @@ export function accessStore(db: Database): AccessStore {
     async removeCredential(sessionId, actorId) {
       await db.batch([
         deleteCredentials(sessionId, sql`${credentials.actor} ->> 'id' = ${actorId}`),
-        ...deleteAllThrough(personGrant(sessionId, actorId)),
+        ...deleteAllThrough(db, personGrant(sessionId, actorId)),
       ]);
     },
 
@@ -75,6 +77,14 @@ export function accessStore(db: Database): AccessStore {
         .values({ sessionId, tokens, cost })
         .onConflictDoUpdate({ target: spentIn, set: sums });
     },
+
+    readOwnership: (sessionId) =>
+      db
+        .select({ owner: sessions.owner, classCode: students.code })
+        .from(sessions)
+        .leftJoin(students, eq(students.id, sessions.studentId))
+        .where(eq(sessions.id, sessionId))
+        .get(),
 
     isClosed: async (sessionId) =>
       (await db.$count(sessions, and(eq(sessions.id, sessionId), eq(sessions.isClosed, true)))) > 0,

@@ -1,7 +1,7 @@
 import { and, count, desc, eq, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
 import type { ClassStore } from '../store';
 import type { Database } from './connection';
-import { classes, sessions, students } from './schema';
+import { classes, classStaff, sessions, students } from './schema';
 
 export function classStore(db: Database): ClassStore {
   const { id, studentId, puzzle, progress, parent, guest, forkedBy } = sessions;
@@ -36,6 +36,22 @@ export function classStore(db: Database): ClassStore {
     update: async (code, change) =>
       void (await db.update(classes).set(change).where(eq(classes.code, code))),
     remove: async (code) => void (await db.delete(classes).where(eq(classes.code, code))),
+
+    listStaff: (code) =>
+      db
+        .select()
+        .from(classStaff)
+        .where(eq(classStaff.code, code))
+        .orderBy(sql`rowid`),
+    setStaff: async (member) =>
+      void (await db
+        .insert(classStaff)
+        .values(member)
+        .onConflictDoUpdate({ target: [classStaff.code, classStaff.accountId], set: member })),
+    removeStaff: async (code, accountId) =>
+      void (await db
+        .delete(classStaff)
+        .where(and(eq(classStaff.code, code), eq(classStaff.accountId, accountId)))),
 
     addStudent: async (row) => void (await db.insert(students).values(row)),
     findStudent: (by) =>

@@ -1,26 +1,16 @@
-import { count, desc, eq, isNull, sql } from 'drizzle-orm';
+import { count, eq, lt, sql } from 'drizzle-orm';
 import { EVENT_FORMAT } from '@/lib/contract/constants';
 import { logger } from '@/server/1-core/log';
 import type { Store } from '../store';
 import { accessStore } from './access';
+import { accountStore } from './accounts';
 import { classStore } from './classes';
 import { connect } from './connection';
 import { Histories } from './histories';
+import { listSessions, SUMMARY } from './listing';
 import { recordingStores } from './recordings';
 import { links, sessions } from './schema';
 import { sessionStores } from './session';
-
-const SUMMARY = {
-  id: sessions.id,
-  title: sessions.title,
-  updatedAt: sessions.updatedAt,
-  steps: sessions.steps,
-  solved: sessions.solved,
-  status: sessions.status,
-  parent: sessions.parent,
-  forkedAt: sessions.forkedAt,
-  forkedBy: sessions.forkedBy,
-};
 
 export async function openSqliteStore(file: string): Promise<Store> {
   const connection = await connect(file);
@@ -69,13 +59,14 @@ export async function openSqliteStore(file: string): Promise<Store> {
       return new Map(rows.flatMap((row) => (row.puzzle ? [[row.puzzle, row.sessions]] : [])));
     },
     hasSession: (id) => histories.hasSession(id),
-    listSessions: (limit) =>
-      db
-        .select(SUMMARY)
+    listSessions: (query) => listSessions(db, query),
+    async listSessionsIdleSince(time) {
+      const rows = await db
+        .select({ id: sessions.id })
         .from(sessions)
-        .where(isNull(sessions.studentId))
-        .orderBy(desc(sessions.updatedAt))
-        .limit(limit),
+        .where(lt(sessions.updatedAt, time));
+      return rows.map(({ id }) => id);
+    },
     async listFamily(id) {
       const { family = id } = await storeOf(id).live.origin();
       return db
@@ -88,6 +79,7 @@ export async function openSqliteStore(file: string): Promise<Store> {
     session: (id) => storeOf(id).live,
     checkRoom: async () => disk.checkRoom(),
     access: accessStore(db),
+    accounts: accountStore(db),
     classes: classStore(db),
     close: connection.close,
   };

@@ -1,19 +1,80 @@
 import { blob, index, integer, primaryKey, real, sqliteTable, text } from 'drizzle-orm/sqlite-core';
+import type { Quota } from '@/lib/contract/accounts';
 import type { Actor, Role } from '@/lib/contract/actor';
-import type { ClassSettings } from '@/lib/contract/classes';
+import type { ClassSettings, StaffRole } from '@/lib/contract/classes';
 import type { SessionEvent } from '@/lib/contract/events';
 import type { Progress } from '@/lib/contract/session-state';
 import type { SolveStatus } from '@/lib/contract/test-results';
 import type { Manifest } from '@/lib/files/manifest';
 import type { Environment } from '@/server/1-core/environment';
 import type { Grant } from '@/server/1-core/principal';
+import type { AccountToken } from '../accounts';
+
+export const accounts = sqliteTable('accounts', {
+  id: text('id').primaryKey(),
+  name: text('name').notNull(),
+  email: text('email'),
+  identity: text('identity').unique(),
+  quota: text('quota', { mode: 'json' }).$type<Partial<Quota>>().notNull(),
+  models: text('models'),
+  month: text('month').notNull(),
+  tokens: integer('tokens').notNull(),
+  cost: real('cost').notNull(),
+  isBlocked: integer('blocked', { mode: 'boolean' }).notNull(),
+  createdAt: text('created_at').notNull(),
+});
+
+const accountId = () =>
+  text('account_id')
+    .notNull()
+    .references(() => accounts.id, { onDelete: 'cascade' });
+
+export const accountTokens = sqliteTable(
+  'account_tokens',
+  {
+    id: text('id').primaryKey(),
+    hash: text('hash').notNull().unique(),
+    accountId: accountId(),
+    kind: text('kind').$type<AccountToken['kind']>().notNull(),
+    label: text('label').notNull(),
+    createdAt: text('created_at').notNull(),
+    expiresAt: text('expires_at'),
+  },
+  (table) => [index('account_tokens_account').on(table.accountId)],
+);
+
+/** A puzzle with no row is the host's, as is a session or a class with no `owner`. */
+export const puzzleOwners = sqliteTable('puzzle_owners', {
+  puzzle: text('puzzle').primaryKey(),
+  accountId: accountId(),
+});
+
+export const auditEntries = sqliteTable('audit_entries', {
+  id: integer('id').primaryKey(),
+  at: text('at').notNull(),
+  by: text('by').notNull(),
+  text: text('text').notNull(),
+});
 
 export const classes = sqliteTable('classes', {
   code: text('code').primaryKey(),
   settings: text('settings', { mode: 'json' }).$type<ClassSettings>().notNull(),
   presenting: text('presenting'),
   createdAt: text('created_at').notNull(),
+  owner: text('owner'),
 });
+
+export const classStaff = sqliteTable(
+  'class_staff',
+  {
+    code: text('class_code')
+      .notNull()
+      .references(() => classes.code, { onDelete: 'cascade' }),
+    accountId: accountId(),
+    role: text('role').$type<StaffRole>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.code, table.accountId] })],
+);
 
 export const students = sqliteTable(
   'students',
@@ -28,6 +89,8 @@ export const students = sqliteTable(
     handRaisedAt: text('hand_raised_at'),
     tokens: integer('tokens').notNull(),
     cost: real('cost').notNull(),
+    identity: text('identity'),
+    email: text('email'),
   },
   (table) => [index('students_class').on(table.code)],
 );
@@ -55,8 +118,10 @@ export const sessions = sqliteTable(
     family: text('family').notNull(),
     importedSteps: integer('imported_steps').notNull().default(0),
     isClosed: integer('closed', { mode: 'boolean' }).notNull().default(false),
+    owner: text('owner'),
   },
   (table) => [
+    index('sessions_owner').on(table.owner, table.updatedAt),
     index('sessions_family').on(table.family),
     index('sessions_guest').on(table.guest),
     index('sessions_student').on(table.studentId),
@@ -204,8 +269,12 @@ export const credentials = sqliteTable(
     role: text('role').$type<Role>().notNull(),
     actor: text('actor', { mode: 'json' }).$type<Actor>().notNull(),
     through: through(),
+    accountId: text('account_id'),
   },
-  (table) => [index('credentials_session').on(table.sessionId)],
+  (table) => [
+    index('credentials_session').on(table.sessionId),
+    index('credentials_account').on(table.accountId),
+  ],
 );
 
 /** No foreign key: a session's limits go on binding the guests' forks after it is deleted. */

@@ -52,7 +52,7 @@ export function sessionStores(
     .prepare();
 
   return (sessionId) => {
-    const { family, importedSteps, environment, studentId, guest } = sessions;
+    const { family, importedSteps, environment, studentId, guest, owner } = sessions;
     const { offset, cols, rows, content } = terminalOutput;
     const isThis = eq(sessions.id, sessionId);
     const { addRevision, addBlobs, ...reader } = filesOf(sessionId);
@@ -65,7 +65,7 @@ export function sessionStores(
     const live: SessionStore = {
       origin: async () =>
         (await db
-          .select({ family, importedSteps, environment, studentId, guest })
+          .select({ family, importedSteps, environment, studentId, guest, owner })
           .from(sessions)
           .where(isThis)
           .get()) ?? {},

@@ -8,7 +8,8 @@ function credentialOf(
   sessionId: string | null,
   more?: Partial<Credential>,
 ): Credential {
-  return { hash, sessionId, role: 'controller', actor: { ...ADA, id: hash }, through: [], ...more };
+  const actor = { ...ADA, id: hash };
+  return { hash, sessionId, role: 'controller', actor, through: [], accountId: null, ...more };
 }
 
 /** The tokens of these sessions' links and the hashes of their credentials, sorted. */

@@ -67,7 +67,7 @@ export function classTests(newStore: NewStore): void {
       { id: 'teacher fork', forkedBy: 'Ms Ng' },
     ]);
     expect(await classes.listTeacherForks('A', 'al')).toEqual([]);
-    expect(await store.listSessions(9)).toEqual([]);
+    expect((await store.listSessions({ limit: 9 })).sessions).toEqual([]);
     expect(await store.countSessionsByPuzzle()).toEqual(new Map([['one', 2]]));
   });
 

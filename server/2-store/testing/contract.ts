@@ -1,6 +1,7 @@
 import { describe, onTestFinished } from 'vitest';
 import type { Store } from '../store';
 import { accessTests } from './access';
+import { accountTests } from './accounts';
 import { classTests } from './classes';
 import { contentTests } from './contents';
 import type { NewStore } from './samples';
@@ -31,6 +32,7 @@ export function describeStore(name: string, createDatabase: () => Promise<TestDa
     describe('sessions', () => sessionTests(newStore));
     describe('contents', () => contentTests(newStore));
     describe('access', () => accessTests(newStore));
+    describe('accounts', () => accountTests(newStore));
     describe('classes', () => classTests(newStore));
   });
 }

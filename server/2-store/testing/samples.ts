@@ -83,7 +83,7 @@ export function classOf(code: string, second = 0): StoredClass {
     isPaused: false,
     isClosed: false,
   };
-  return { code, settings, presenting: null, createdAt: timeAt(second) };
+  return { code, settings, owner: null, presenting: null, createdAt: timeAt(second) };
 }
 
 export function studentOf(id: string, code: string): Student {
@@ -93,6 +93,8 @@ export function studentOf(id: string, code: string): Student {
     name: id,
     colour: 2,
     token: `${id}'s`,
+    identity: null,
+    email: null,
     handRaisedAt: null,
     tokens: 0,
     cost: 0,

@@ -19,12 +19,17 @@ export function sessionTests(newStore: NewStore): void {
     const link = linkTo('a', 'viewer');
     const unfinished = await store.beginSession('a');
     await unfinished.addEvents([eventAt(1), eventAt(2)]);
-    expect([await store.hasSession('a'), await store.listSessions(9)]).toEqual([false, []]);
+    expect([
+      await store.hasSession('a'),
+      (await store.listSessions({ limit: 9 })).sessions,
+    ]).toEqual([false, []]);
 
     await unfinished.finish(digestAt(2, { title: 'Médian' }), [link]);
     await store.session('a').checkRoom();
     expect(await store.hasSession('a')).toBe(true);
-    expect(await store.listSessions(9)).toMatchObject([{ id: 'a', title: 'Médian', steps: 2 }]);
+    expect((await store.listSessions({ limit: 9 })).sessions).toMatchObject([
+      { id: 'a', title: 'Médian', steps: 2 },
+    ]);
     expect(await store.access.readLinks('a')).toEqual([link]);
     expect(await store.session('a').readEvents(0, 9)).toEqual([eventAt(1), eventAt(2)]);
   });
@@ -80,7 +85,7 @@ export function sessionTests(newStore: NewStore): void {
     const untitled = digestAt(3, { title: null as never });
     await expect(session.appendEvent(eventAt(3), untitled)).rejects.toThrow();
     expect(await session.readEvents(0, 9)).toEqual([eventAt(1), eventAt(2)]);
-    expect(await store.listSessions(9)).toMatchObject([
+    expect((await store.listSessions({ limit: 9 })).sessions).toMatchObject([
       { ...summary, steps: 2, updatedAt: timeAt(2) },
     ]);
 
@@ -111,17 +116,17 @@ export function sessionTests(newStore: NewStore): void {
     const first = await addSession(store, 'a', { guest: 'bo', puzzle: 'one' });
     await addSession(store, 'b', { guest: 'bo', puzzle: 'one', updatedAt: timeAt(0) });
     await addSession(store, 'c', { guest: 'cy', updatedAt: timeAt(1.5) });
-    expect(idsOf(await store.listSessions(9))).toEqual(['c', 'a', 'b']);
+    expect(idsOf((await store.listSessions({ limit: 9 })).sessions)).toEqual(['c', 'a', 'b']);
     expect(await store.countSessionsByPuzzle()).toEqual(new Map([['one', 2]]));
     expect([await store.countSessionsOf('bo'), await store.countSessionsOf('di')]).toEqual([2, 0]);
 
     await append(first, 2);
-    expect(idsOf(await store.listSessions(2))).toEqual(['a', 'c']);
+    expect(idsOf((await store.listSessions({ limit: 2 })).sessions)).toEqual(['a', 'c']);
   });
 
   test("a session's origin is kept, and only its environment changes", async () => {
     const { store } = await newStore();
-    const origin = { importedSteps: 1, guest: 'bo', environment: { image: 'python' } };
+    const origin = { importedSteps: 1, guest: 'bo', owner: 'cy', environment: { image: 'python' } };
     const session = await addSession(store, 'a', origin);
     expect(await session.origin()).toEqual({ ...origin, family: 'a', studentId: null });
     const environment = { requirements: ['numpy'], env: { A: '1' } };
@@ -227,7 +232,7 @@ export function sessionTests(newStore: NewStore): void {
     const session = await addSession(store, 'a');
     await store.deleteSession('a');
     await expect(append(session, 2)).rejects.toThrow();
-    expect(await store.listSessions(9)).toEqual([]);
+    expect((await store.listSessions({ limit: 9 })).sessions).toEqual([]);
   });
 
   test('a closed store rejects reads and writes', async () => {

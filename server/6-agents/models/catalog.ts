@@ -22,7 +22,7 @@ import {
   type LanguageModel,
   type Upstreams,
 } from './providers';
-import type { Account, AgentVariables } from './variables';
+import { readAgentVariables, type Account, type AgentVariables } from './variables';
 
 const SETTINGS_FORMAT = 1;
 
@@ -46,8 +46,8 @@ const settingsFile = agentOptions.partial().extend({
 type Stored = z.infer<typeof settingsFile>;
 
 /**
- * The models that this server can reach, and the agent's settings. They are kept in a file of their
- * own, so that no copy of the database holds a key.
+ * The models that the host or an account can reach, and the agent's settings. The host's are kept in
+ * a file of their own, so that no copy of the database holds a key in the clear.
  */
 export class ModelCatalog {
   private readonly lock = new Mutex();
@@ -55,7 +55,11 @@ export class ModelCatalog {
 
   static async open(dataDir: string, variables: AgentVariables): Promise<ModelCatalog> {
     const file = join(dataDir, 'models.json');
-    const catalog = new ModelCatalog(file, await readStored(file), variables);
+    const write = async (stored: Stored): Promise<void> => {
+      await writeFile(`${file}.new`, JSON.stringify(stored, undefined, 2), { mode: 0o600 });
+      await rename(`${file}.new`, file);
+    };
+    const catalog = new ModelCatalog(write, await readStored(file), variables);
     // Only a default from a flag or variable is checked at start-up. A stored one can be fixed on
     // the settings page, which needs the server running.
     const { defaultModel = BUILTIN } = variables.options;
@@ -63,14 +67,32 @@ export class ModelCatalog {
     return catalog;
   }
 
+  /** None of the server's variables apply. A provider at an address that is no longer allowed is left out. */
+  static ofAccount(
+    saved: unknown,
+    isAllowed: (url: string) => boolean,
+    write: (stored: object) => Promise<void>,
+  ): ModelCatalog {
+    const stored = settingsFile.parse(saved ?? { format: SETTINGS_FORMAT });
+    const providers = Object.entries(stored.providers).filter(
+      ([, { url }]) => !url || isAllowed(url),
+    );
+    const none = readAgentVariables(undefined, () => undefined);
+    return new ModelCatalog(write, { ...stored, providers: Object.fromEntries(providers) }, none);
+  }
+
   private constructor(
-    private readonly file: string,
+    private readonly write: (stored: Stored) => Promise<void>,
     private stored: Stored,
     private readonly variables: AgentVariables,
   ) {}
 
   get options(): AgentOptions {
     return agentOptions.parse({ ...DEFAULTS, ...this.stored, ...this.variables.options });
+  }
+
+  get hasProvider(): boolean {
+    return PROVIDERS.map((provider) => this.account(provider)).some(({ url, key }) => url ?? key);
   }
 
   /** The models that the page lists. A configured provider's others can be used by name. */
@@ -122,7 +144,7 @@ export class ModelCatalog {
       const { url, key } = { ...providers[provider], ...changes[provider] };
       providers[provider] = { url: url ?? undefined, key: key ?? undefined };
     }
-    return new ModelCatalog(this.file, { ...this.stored, ...options, providers }, this.variables);
+    return new ModelCatalog(this.write, { ...this.stored, ...options, providers }, this.variables);
   }
 
   save({ seen, replaces, ...given }: SettingsSave): Promise<void> {
@@ -141,9 +163,7 @@ export class ModelCatalog {
       );
       next.stored.savedAt = Math.max(Date.now(), (this.stored.savedAt ?? 0) + 1);
       if (next.options.defaultModel !== BUILTIN) next.connect(next.options.defaultModel);
-      const draft = `${this.file}.new`;
-      await writeFile(draft, JSON.stringify(next.stored, undefined, 2), { mode: 0o600 });
-      await rename(draft, this.file);
+      await this.write(next.stored);
       this.stored = next.stored;
       // Replace the map, so that a run that still uses the old URL cannot add to it.
       this.quirks = new Map();

@@ -4,19 +4,34 @@ import { Mutex } from 'async-mutex';
 import { canAct, hasRole } from '@/lib/actors';
 import type { Actor, Role } from '@/lib/contract/actor';
 import type { Membership } from '@/lib/contract/api';
-import { PERSON_COLOURS } from '@/lib/contract/constants';
+import { PERSON_COLOURS, ROLES } from '@/lib/contract/constants';
 import type { Person } from '@/lib/contract/presence';
 import { Forbidden } from '@/server/1-core/errors';
-import { grantsLeadingTo, grantsOf, linkGrant, personGrant } from '@/server/1-core/grants';
+import {
+  accountGrant,
+  grantsLeadingTo,
+  grantsOf,
+  linkGrant,
+  personGrant,
+  staffGrant,
+  tokenGrant,
+} from '@/server/1-core/grants';
 import { newToken, type Grant, type Principal } from '@/server/1-core/principal';
-import type { AccessStore, Link } from '@/server/2-store/store';
-import { newLink, type SharedRole } from '@/server/7-session/links';
+import type { Account, AccountStore, AccountToken } from '@/server/2-store/accounts';
+import type { AccessStore, Credential, Link } from '@/server/2-store/store';
+import { newLink } from '@/server/7-session/links';
+import {
+  ACCOUNT_TOKEN_PREFIX,
+  actorOfAccount,
+  HOST_COLOUR,
+  principalOfAccountToken,
+} from './account-tokens';
 
 export const REVOKED = 'Whoever started this run has been removed, or their link revoked.';
 
 /** A script that uses the host key or a link's token as it is, without trading it for its own. */
 const API_CLIENT: Actor = { kind: 'agent', name: 'API client', id: 'api' };
-const HOST_COLOUR = 0;
+const ANY_ACCOUNT_TOKEN = new RegExp(`${ACCOUNT_TOKEN_PREFIX}[\\w-]{32}`, 'g');
 
 /** What renewing a link revokes: its own token, and not the credentials that were traded for it. */
 function renewalOf(sessionId: string, role: Role): Grant {
@@ -27,7 +42,10 @@ function digest(token: string): Buffer {
   return createHash('sha256').update(token).digest();
 }
 
-/** Links and personal credentials. On `changed`, open connections check their tokens again. */
+/**
+ * Links, personal credentials and accounts' tokens. On `changed`, a session's open connections check
+ * their tokens again; with no session, all do.
+ */
 export class Access extends EventEmitter<{ changed: [sessionId: string | null] }> {
   /** Counts changes, so that one which falls in the middle of a handshake is noticed. */
   changes = 0;
@@ -38,6 +56,7 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
 
   constructor(
     private readonly store: AccessStore,
+    private readonly accounts: AccountStore,
     private readonly hostKey: string,
   ) {
     super();
@@ -48,6 +67,10 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     const [hash, checkedAt] = [digest(token), this.changes];
     if (timingSafeEqual(hash, digest(this.hostKey)))
       return { role: 'host', sessionId: null, actor: API_CLIENT, through: [], checkedAt };
+    const ofAccount =
+      token.startsWith(ACCOUNT_TOKEN_PREFIX) &&
+      (await principalOfAccountToken(this.accounts, token));
+    if (ofAccount) return { ...ofAccount, checkedAt };
     const link = token.isWellFormed() ? await this.store.findLink(token) : undefined;
     if (link?.isClosed && !hasRole(link.role, 'owner'))
       throw new Forbidden('This session is closed to newcomers. Its owner can open it again.');
@@ -63,9 +86,10 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
 
   /** Whether their access has been revoked since their token was checked. */
   isRevoked(principal: Principal): boolean {
-    const { sessionId, role, hash } = principal;
+    const { sessionId, role, hash, accountId, restsOn = [] } = principal;
+    const ofAccount = accountId ? [accountGrant(accountId), ...restsOn] : [];
     const ownLink = sessionId && !hash ? [renewalOf(sessionId, role)] : [];
-    return [...grantsOf(principal), ...ownLink].some(
+    return [...grantsOf(principal), ...ownLink, ...ofAccount].some(
       (grant) => (this.revokedAt.get(grant) ?? 0) > principal.checkedAt,
     );
   }
@@ -114,17 +138,51 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     });
   }
 
+  /** Gives an account the place that a link leads to, unless it has one as good. Its own token opens it. */
+  admitAccount(
+    token: string,
+    account: Account,
+  ): Promise<Person & { sessionId: string; isNew: boolean }> {
+    return this.lock.runExclusive(async () => {
+      const link = await this.identify(token);
+      if (!link?.sessionId || link.hash) throw new Forbidden("That is no link's token.");
+      const { role, sessionId, through } = link;
+      const own = actorOfAccount(account);
+      if ((await this.store.readOwnership(sessionId))?.owner === account.id)
+        return { role: 'owner', actor: own, sessionId, isNew: false };
+      const known = await this.placeOf(account.id, sessionId);
+      if (known && hasRole(known.role, role)) return { ...known, sessionId, isNew: false };
+      const actor = { ...own, colour: await this.freeColour(sessionId, role) };
+      await this.enrol({ role, sessionId, actor, accountId: account.id }, through);
+      return { role, actor, sessionId, isNew: true };
+    });
+  }
+
+  /** The best of those that an account has come to by links. */
+  async placeOf(accountId: string, sessionId: string): Promise<Credential | undefined> {
+    const all = await this.store.readCredentials(sessionId);
+    const rank = ({ role }: Credential): number => ROLES.indexOf(role);
+    return all.filter((each) => each.accountId === accountId).sort((a, b) => rank(b) - rank(a))[0];
+  }
+
   async enrol(
-    { role, sessionId, actor }: Pick<Principal, 'role' | 'sessionId' | 'actor'>,
+    {
+      role,
+      sessionId,
+      actor,
+      accountId,
+    }: Pick<Principal, 'role' | 'sessionId' | 'actor' | 'accountId'>,
     through: Grant[] = [],
   ): Promise<Membership> {
     const token = newToken();
     const hash = role === 'host' ? this.hostHash(token) : digest(token).toString('hex');
-    await this.store.addCredential({ hash, sessionId, role, actor, through });
+    await this.store.addCredential({ hash, sessionId, role, actor, through, accountId });
     return { token, role, actor };
   }
 
-  async rename({ hash, sessionId, actor }: Principal, name: string): Promise<Actor> {
+  async rename({ hash, sessionId, actor, accountId }: Principal, name: string): Promise<Actor> {
+    if (accountId)
+      throw new Forbidden("An account's name comes from the host, or from its sign-in.");
     if (!hash) throw new Forbidden('Only a personal credential has a name to change.');
     await this.change(sessionId, () => this.store.setActor(hash, { ...actor, name }));
     return { ...actor, name };
@@ -137,13 +195,13 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
   }
 
   /** The old link stops working, and those who came by it stay. */
-  renewLink(sessionId: string, role: SharedRole, through: Grant[] = []): Promise<void> {
+  renewLink(sessionId: string, role: Role, through: Grant[] = []): Promise<void> {
     const link = newLink(sessionId, role, through);
     return this.change(sessionId, () => this.store.replaceLink(link), renewalOf(sessionId, role));
   }
 
   /** The link stops working, and all who came by it are removed, from their forks too. */
-  revokeLink(sessionId: string, role: SharedRole): Promise<void> {
+  revokeLink(sessionId: string, role: Role): Promise<void> {
     const grant = linkGrant(sessionId, role);
     return this.change(sessionId, () => this.store.revokeRole(sessionId, role), grant);
   }
@@ -151,6 +209,38 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
   remove(sessionId: string, actorId: string): Promise<void> {
     const grant = personGrant(sessionId, actorId);
     return this.change(sessionId, () => this.store.removeCredential(sessionId, actorId), grant);
+  }
+
+  /** For a session whose owner has left, and still knows its links. Those who came by them stay. */
+  async renewAllLinks(sessionId: string): Promise<void> {
+    const all = await this.store.readLinks(sessionId);
+    for (const role of new Set(all.map((link) => link.role))) {
+      // The original has the fewest grants.
+      const [through = []] = all
+        .flatMap((link) => (link.role === role ? [link.through] : []))
+        .sort((a, b) => a.length - b.length);
+      // Only a guest's fork has an owner other than the leaver.
+      if (role === 'owner' && !through.length) await this.revokeLink(sessionId, role);
+      await this.renewLink(sessionId, role, through);
+    }
+  }
+
+  endToken({ id }: AccountToken): Promise<void> {
+    const write = async () => void (await this.accounts.removeToken(id));
+    return this.change(null, write, tokenGrant(id));
+  }
+
+  /** Blocks it, and ends all its tokens and places. */
+  endAccount(id: string): Promise<void> {
+    const write = async (): Promise<void> => {
+      await this.accounts.update(id, { isBlocked: true, models: null });
+      await this.accounts.revokeAll(id);
+    };
+    return this.change(null, write, accountGrant(id));
+  }
+
+  changeStaff(code: string, accountId: string, write: () => Promise<void>): Promise<void> {
+    return this.change(null, write, staffGrant(code, accountId));
   }
 
   setClosed(sessionId: string, isClosed: boolean): Promise<void> {
@@ -167,7 +257,8 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     ];
     return secrets
       .filter((secret) => secret.length >= 8)
-      .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text);
+      .reduce((rest, secret) => rest.replaceAll(secret, '[secret]'), text)
+      .replace(ANY_ACCOUNT_TOKEN, '[secret]');
   }
 
   private async change(

@@ -33,12 +33,14 @@ export class Benchmarks {
   async newSession(
     wanted: BenchmarkRequest,
     reporter: Partial<Reporter> = {},
+    checkImage?: (image: string) => void,
   ): Promise<NewSession> {
     const dataset = await this.datasets.open(wanted.dataset, reporter);
     const entry = dataset.find(wanted.id);
     const { id, kind, issue } = entry;
     const tests = wanted.tests ?? kind.defaultTests;
     const { row, task } = await readTask(entry);
+    if ('image' in task) checkImage?.(task.image);
     const check = await this.tasks.add(kind, row);
     const start =
       'image' in task
@@ -59,11 +61,14 @@ export class Benchmarks {
   }
 
   /** An export names its task but holds no environment. If this server has the task, it supplies one. */
-  async adoptImported({ log, store, workbench }: Session): Promise<void> {
+  async adoptImported(
+    { log, store, workbench }: Session,
+    mayUse: (image: string) => boolean,
+  ): Promise<void> {
     const { benchmark } = log.state.setup;
     if (!benchmark || !this.tasks.has(benchmark.check)) return;
     const task = await this.tasks.get(benchmark.check);
-    if (!('image' in task)) return;
+    if (!('image' in task) || !mayUse(task.image)) return;
     const environment = { recipe: recipeOf(benchmark.check, task, benchmark.tests) };
     await store.setEnvironment(environment);
     workbench.lazySandbox.environment = environment;

@@ -8,8 +8,10 @@ import type { ClassSettings } from '@/lib/contract/classes';
 import { PERSON_COLOURS } from '@/lib/contract/constants';
 import { Conflict, Forbidden, NotFound } from '@/server/1-core/errors';
 import { newToken } from '@/server/1-core/principal';
+import type { Owner } from '@/server/2-store/accounts';
 import type { ClassStore, StoredClass, Student } from '@/server/2-store/store';
 import type { Session } from '@/server/7-session/session';
+import type { Identity } from '../accounts/provider';
 import type { PuzzleLibrary } from '../puzzles/library';
 import { latestOf } from './dashboard';
 import { Presentations, type ClassroomParts } from './presentations';
@@ -40,12 +42,18 @@ export class Classes {
     this.presentations = new Presentations(parts);
   }
 
-  async create(settings: ClassSettings): Promise<StoredClass> {
+  async create(settings: ClassSettings, owner: Owner): Promise<StoredClass> {
     const code = Array.from(
       { length: CODE_LENGTH },
       () => CODE_LETTERS[randomInt(CODE_LETTERS.length)],
     ).join('');
-    const created = { code, settings, presenting: null, createdAt: new Date().toISOString() };
+    const created = {
+      code,
+      settings,
+      owner,
+      presenting: null,
+      createdAt: new Date().toISOString(),
+    };
     await this.store.add(created);
     this.keepWarm(created);
     return created;
@@ -102,29 +110,45 @@ export class Classes {
 
   join(code: string, name: string): Promise<Student> {
     return this.withLock(code, async () => {
-      const { settings } = await this.get(code);
-      const others = await this.store.listStudents(code);
-      if (settings.isClosed)
-        throw new Forbidden('This class is closed to newcomers. Ask your teacher.');
-      if (others.length >= MAX_STUDENTS)
-        throw new Forbidden(`This class is full: it has ${MAX_STUDENTS} students.`);
-      if (others.some((other) => other.name.toLowerCase() === name.toLowerCase()))
-        throw new Conflict(
-          'Someone in this class has that name. If it is you, open your personal link, which your teacher can give you. If not, add an initial.',
-        );
-      const student = {
-        id: randomBytes(6).toString('hex'),
-        code,
-        name,
-        colour: 1 + (others.length % (PERSON_COLOURS - 1)),
-        token: newToken(),
-        handRaisedAt: null,
-        tokens: 0,
-        cost: 0,
-      };
-      await this.store.addStudent(student);
-      return student;
+      if ((await this.get(code)).settings.needsSignIn)
+        throw new Forbidden('This class asks its students to sign in. Open its link again.');
+      return this.addStudent(code, { name });
     });
+  }
+
+  /** Someone who has signed in before is the same student again. */
+  joinSignedIn(code: string, person: Identity): Promise<Student> {
+    return this.withLock(code, async () => {
+      const others = await this.store.listStudents(code);
+      const known = others.find(({ identity }) => identity === person.identity);
+      return known ?? this.addStudent(code, person);
+    });
+  }
+
+  private async addStudent(code: string, person: Identity | { name: string }): Promise<Student> {
+    const { settings } = await this.get(code);
+    const others = await this.store.listStudents(code);
+    if (settings.isClosed)
+      throw new Forbidden('This class is closed to newcomers. Ask your teacher.');
+    if (others.length >= MAX_STUDENTS)
+      throw new Forbidden(`This class is full: it has ${MAX_STUDENTS} students.`);
+    const hasNamesake = others.some(({ name }) => name.toLowerCase() === person.name.toLowerCase());
+    if (hasNamesake && !('identity' in person))
+      throw new Conflict(
+        'Someone in this class has that name. If it is you, open your personal link, which your teacher can give you. If not, add an initial.',
+      );
+    const student = {
+      id: randomBytes(6).toString('hex'),
+      code,
+      ...person,
+      colour: 1 + (others.length % (PERSON_COLOURS - 1)),
+      token: newToken(),
+      handRaisedAt: null,
+      tokens: 0,
+      cost: 0,
+    };
+    await this.store.addStudent(student);
+    return student;
   }
 
   /** Opens the student's latest session for a puzzle, creating it on first use. */
@@ -133,21 +157,21 @@ export class Classes {
       const work = await this.store.listWork(student.code, student.id);
       const latest = latestOf(work.filter((each) => each.puzzle === puzzle));
       if (latest) return this.grantAccess(student, latest.id);
-      const { settings } = await this.get(student.code);
+      const { settings, owner } = await this.get(student.code);
       if (!settings.puzzles.includes(puzzle))
         throw new NotFound('That puzzle is not part of this class.');
       if (settings.isPaused) throw new Forbidden('The teacher has paused the class.');
-      const creating = this.createCopy(student, puzzle);
+      const creating = this.createCopy(student, puzzle, owner);
       const sandboxReady = creating.then(({ workbench }) => workbench.lazySandbox.get());
       this.parts.sandboxes.arrived(student.code, sandboxReady);
       return this.grantAccess(student, (await creating).id);
     });
   }
 
-  private async createCopy(student: Student, puzzle: string): Promise<Session> {
+  private async createCopy(student: Student, puzzle: string, owner?: Owner): Promise<Session> {
     const wanted = await this.parts.library.getEvenIfRemoved(puzzle);
     const copy = await wanted.session(wanted.summary.hasTour);
-    return this.parts.sessions.create(actorOf(student), { ...copy, studentId: student.id });
+    return this.parts.sessions.create(actorOf(student), { ...copy, studentId: student.id, owner });
   }
 
   /** Lets a student into one of their own sessions from a new browser. */

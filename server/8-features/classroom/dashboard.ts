@@ -59,7 +59,8 @@ export function rowOf(
       forks: forks.filter(isOfIt),
     });
   });
-  return { id, name, handRaisedAt, tokens, cost, cells };
+  const verifiedAs = student.email ?? student.identity?.replace(/^\S+ /, '');
+  return { id, name, verifiedAs, handRaisedAt, tokens, cost, cells };
 }
 
 /** Counts cover the student's forks too, so that a hint taken in a fork still shows. */
@@ -107,10 +108,11 @@ export function dashboardCsv({
   puzzles,
   titles,
 }: Pick<Dashboard, 'students' | 'puzzles' | 'titles'>): string {
-  const rows = students.flatMap(({ name, handRaisedAt, tokens, cells }) =>
+  const rows = students.flatMap(({ name, verifiedAs, handRaisedAt, tokens, cells }) =>
     cells.map(({ last, editedBy, teacherForks, ...cell }) => ({
       ...cell,
       student: name,
+      verifiedAs,
       handRaised: handRaisedAt !== null,
       studentTokens: tokens,
       lastActionAt: last?.at,
@@ -121,5 +123,5 @@ export function dashboardCsv({
       stillSet: puzzles.includes(cell.puzzle),
     })),
   );
-  return `\uFEFF${toCsv(rows, ['student', 'puzzle', 'standing', 'failedCheck', 'hints', 'attempts', 'debuggerSteps', 'agentRuns', 'handRaised', 'studentTokens', 'lastActionAt', 'lastAction', 'editedBy', 'givenHints', 'teacherForks', 'puzzleTitle', 'stillSet'])}`;
+  return `\uFEFF${toCsv(rows, ['student', 'puzzle', 'standing', 'failedCheck', 'hints', 'attempts', 'debuggerSteps', 'agentRuns', 'handRaised', 'studentTokens', 'lastActionAt', 'lastAction', 'editedBy', 'givenHints', 'teacherForks', 'puzzleTitle', 'stillSet', 'verifiedAs'])}`;
 }

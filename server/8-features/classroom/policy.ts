@@ -4,7 +4,7 @@ import { formatCount, plural } from '@/lib/text';
 import { Forbidden } from '@/server/1-core/errors';
 import { grantsOf } from '@/server/1-core/grants';
 import { describeLimit, OverLimit, type Limits } from '@/server/1-core/limits';
-import type { Principal } from '@/server/1-core/principal';
+import { isInCharge, ownerOf, type Principal } from '@/server/1-core/principal';
 import type { ClassStore, Store, Student } from '@/server/2-store/store';
 import type { ModelCatalog } from '@/server/6-agents/models/catalog';
 import type { Policy } from '@/server/6-agents/plan';
@@ -12,6 +12,8 @@ import type { Session } from '@/server/7-session/session';
 import type { ForkCreator } from '@/server/7-session/sessions';
 import { REVOKED, type Access } from '../access/access';
 import { guestAllowance } from '../access/guest-spending';
+import type { Funds } from '../accounts/funds';
+import type { Quotas } from '../accounts/quotas';
 import { cellOf } from './dashboard';
 
 const MAX_FORKS = 10;
@@ -26,7 +28,8 @@ export class Policies {
   constructor(
     private readonly sessions: Store,
     private readonly access: Access,
-    private readonly catalog: ModelCatalog,
+    private readonly funds: Funds,
+    private readonly quotas: Quotas,
     private readonly limits: Limits,
   ) {
     this.store = sessions.classes;
@@ -37,10 +40,14 @@ export class Policies {
       throw new Forbidden('The teacher has paused the class.');
   }
 
+  checkNotFull({ owner }: Session): Promise<void> {
+    return this.quotas.checkNotFull(owner);
+  }
+
   /** Checks the fork quotas. Forks of a guest's fork count against that guest too. */
   async authorizeFork(principal: Principal, session: Session, count = 1): Promise<ForkCreator> {
-    const { role, actor, hash } = principal;
-    if (role === 'host') return { actor };
+    const { actor, hash } = principal;
+    if (isInCharge(principal)) return { actor };
     const member = await this.classOf(principal, session);
     if (member) await this.checkStudentMayFork(member.student, count);
     const guest = session.guest ?? (hash ? actor.id : `link of ${session.id}`);
@@ -70,15 +77,44 @@ export class Policies {
     return policy;
   }
 
+  /** In a session, its owner pays for all but the host. */
   async forAgent(principal: Principal, session?: Session): Promise<Policy> {
-    if (principal.role === 'host') return { isHost: true };
+    const isHost = principal.role === 'host';
+    const { catalog, allowance: cap } = await this.funds.of(
+      session && !isHost ? session.owner : ownerOf(principal),
+    );
+    if (isHost) return { catalog, mayRaiseBudgets: true };
+    const policy = await this.forPerson(catalog, principal, session);
+    if (!cap) return policy;
+    const { allowance } = policy;
+    const whyNoModel = await cap.whySpent();
+    return {
+      ...policy,
+      ...(whyNoModel && { onlyModel: BUILTIN, whyNoModel }),
+      mayRaiseBudgets: false,
+      allowance: {
+        whySpent: async () => (await allowance?.whySpent()) ?? cap.whySpent(),
+        spend: async (usage) =>
+          void (await Promise.all([allowance?.spend(usage), cap.spend(usage)])),
+      },
+    };
+  }
+
+  private async forPerson(
+    catalog: ModelCatalog,
+    principal: Principal,
+    session?: Session,
+  ): Promise<Policy> {
+    if (isInCharge(principal) || principal.sessionId === null)
+      return { catalog, mayRaiseBudgets: principal.role !== 'controller', sponsor: principal };
     const member = session && (await this.classOf(principal, session));
-    if (!member) return this.forGuest(principal);
+    if (!member) return this.forGuest(catalog, principal);
 
     const { student, settings } = member;
     const spent = settings.model === BUILTIN ? undefined : await this.whySpent(student.id);
     return {
-      isHost: false,
+      catalog,
+      mayRaiseBudgets: false,
       sponsor: principal,
       onlyModel: settings.model,
       onlyStrategy: settings.agent === 'tutor' ? 'tutor' : undefined,
@@ -90,12 +126,13 @@ export class Policies {
     };
   }
 
-  private async forGuest(sponsor: Principal): Promise<Policy> {
+  private async forGuest(catalog: ModelCatalog, sponsor: Principal): Promise<Policy> {
     const grants = grantsOf(sponsor);
-    const { whySpent, spend } = guestAllowance(this.sessions.access, this.catalog, grants);
+    const { whySpent, spend } = guestAllowance(this.sessions.access, catalog, grants);
     const whyNoModel = await whySpent();
     return {
-      isHost: false,
+      catalog,
+      mayRaiseBudgets: false,
       sponsor,
       onlyModel: whyNoModel && BUILTIN,
       whyNoModel,
@@ -106,8 +143,8 @@ export class Policies {
     };
   }
 
-  private async classOf({ role }: Principal, { studentId }: Session): Promise<Member | undefined> {
-    if (!studentId || role === 'host') return undefined;
+  private async classOf(principal: Principal, { studentId }: Session): Promise<Member | undefined> {
+    if (!studentId || isInCharge(principal)) return undefined;
     const member = await this.findMember(studentId);
     if (!member) throw new Forbidden(CLASS_ENDED);
     return member;

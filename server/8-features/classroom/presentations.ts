@@ -1,4 +1,5 @@
 import { Mutex } from 'async-mutex';
+import { hasRole } from '@/lib/actors';
 import { Refusal } from '@/lib/refusal';
 import { inBackground } from '@/server/1-core/log';
 import type { Store, Student } from '@/server/2-store/store';
@@ -100,7 +101,7 @@ export class Presentations {
     const poll = (): void => {
       // Keeps the session in memory, even with nobody in it.
       session.seenAt = Date.now();
-      if (session.room.people.some(({ role }) => role === 'host')) this.noteTeacher(code);
+      if (session.room.people.some(({ role }) => hasRole(role, 'owner'))) this.noteTeacher(code);
       else if (Date.now() - (this.active.get(code)?.teacherSeenAt ?? 0) > awayMs) end();
     };
     const timer = setInterval(poll, Math.min(MAX_POLL_MS, awayMs));

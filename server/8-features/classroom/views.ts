@@ -23,7 +23,7 @@ export function summaryOf({ code, createdAt, settings }: StoredClass): ClassSumm
 export async function dashboardOf(
   { store, sessions, library, classes }: ViewSources & { sessions: Sessions },
   found: StoredClass,
-): Promise<Omit<Dashboard, 'url'>> {
+): Promise<Omit<Dashboard, 'url' | 'yourRole' | 'staff'>> {
   const { code, settings } = found;
   const work = await store.classes.listWork(code);
   const earlier = earlierPuzzles(settings.puzzles, work);
@@ -64,6 +64,7 @@ export async function studentViewOf(
     title,
     isPaused,
     name: student.name,
+    isSignedIn: Boolean(student.identity),
     isHandRaised: student.handRaisedAt !== null,
     pollMs:
       STUDENT_POLL_MS *

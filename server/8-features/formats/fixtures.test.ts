@@ -48,6 +48,28 @@ describe.each(readdirSync(packagePath('fixtures')))('what version %s stored', (v
     expect((await fresh.act('eval')).data).toMatchObject({ output: '5\n', solved: false });
   });
 
+  test("is the host's, and no new account's", async () => {
+    const host = await hostOfCopy();
+    const account = await host.account('Newcomer');
+    const held = async (who) => {
+      const { puzzles } = await who.call('GET', '/puzzles');
+      return [
+        (await who.call('GET', '/sessions')).sessions.some(({ id }) => id === expected.links.id),
+        (await who.call('GET', '/classes')).classes.some(({ code }) => code === expected.code),
+        puzzles.some(({ id }) => id === expected.puzzle),
+        (await who.request('GET', `/sessions/${expected.links.id}`)).status,
+      ];
+    };
+    expect(await held(host)).toEqual([true, true, true, 200]);
+    expect(await held(account)).toEqual([false, false, false, 403]);
+  });
+
+  test.runIf(expected.account)("keeps an account's token, work and model key", async () => {
+    const account = (await hostOfCopy()).as(expected.account);
+    expect(await account.call('GET', '/sessions')).toMatchObject({ total: 1 });
+    expect((await account.call('GET', '/settings')).providers.openai.hasKey).toBe(true);
+  });
+
   test.runIf(expected.opened)("keeps git's history and a task's check", async () => {
     const host = await hostOfCopy();
     const { text } = await host.at(expected.opened.cloned).act('shell', { command: 'git log' });

@@ -23,6 +23,12 @@ interface Imported extends ImportedSession {
   origin: Origin & { parent?: string; forkedAt?: number };
 }
 
+export interface Importer {
+  owner?: Origin['owner'];
+  /** Throws if they may not have a session with these steps. */
+  check?(events: SessionEvent[]): Promise<void>;
+}
+
 /** The checks that need no store. Of a session file, it checks only that the JSON is complete. */
 export async function checkImport(file: Buffer): Promise<void> {
   if (!opensAsSessionFile(file)) return void (await parseWhole(file));
@@ -38,6 +44,7 @@ export async function checkImport(file: Buffer): Promise<void> {
 export async function importFile(
   store: Store,
   source: Buffer | AsyncIterable<Buffer>,
+  { owner, check }: Importer = {},
 ): Promise<string> {
   const isOther = Buffer.isBuffer(source) && !opensAsSessionFile(source);
   const file = isOther ? await parseWhole(source) : { sessionFile: source };
@@ -61,10 +68,11 @@ export async function importFile(
       await main.store.addRevision(NO_FILES, 1);
       await main.store.addEvents((main.events = file.events));
     } else await readSessionFile(file.sessionFile, { main, fork });
+    for (const { events } of all) await check?.(events);
     for (const { id: each, store: unfinished, events, origin } of all) {
       const forkedBy = origin.forkedAt ? events[origin.forkedAt]?.actor.name : undefined;
       await unfinished.finish(
-        { ...(await digestOf(events)), ...origin, forkedBy, importedSteps: events.length },
+        { ...(await digestOf(events)), ...origin, owner, forkedBy, importedSteps: events.length },
         newLinks(each),
       );
     }

@@ -63,6 +63,8 @@ export class Git {
       SIDESTEP_GIT_USERNAME: credentials?.username,
       SIDESTEP_GIT_PASSWORD: credentials?.password,
     } as Partial<NodeJS.ProcessEnv> as NodeJS.ProcessEnv;
+    // A redirect could lead away from the addresses that the host allows.
+    if (!isHost) this.settings.push('http.followRedirects=false');
     // This keeps them off the command line, from other servers, and out of the host's keychain.
     if (credentials)
       this.settings.push(

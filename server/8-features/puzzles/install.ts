@@ -17,15 +17,19 @@ const MAX_DEPTH = 4;
 const MINI_NIGHTMARE = join('data', 'mini_nightmare');
 
 /** Copies in every puzzle and debug-gym task in a folder or a repository. Adding one again updates it. */
-export async function installPuzzles(authoring: AuthoringParts, source: string): Promise<Puzzle[]> {
-  if (!isGitUrl(source)) {
+export async function installPuzzles(
+  authoring: AuthoringParts,
+  source: string,
+  isHost = true,
+): Promise<Puzzle[]> {
+  if (isHost && !isGitUrl(source)) {
     if (!existsSync(source))
       throw new Refusal(
         `"${shorten(source, 200)}" is neither a folder on the server's machine nor a git URL.`,
       );
     return installFrom(authoring, resolve(source), basename(resolve(source)));
   }
-  return withClone({ url: source }, { isHost: true }, async (clone) =>
+  return withClone({ url: source }, { isHost }, async (clone) =>
     installFrom(authoring, await clone.checkOut(), clone.url.name),
   );
 }

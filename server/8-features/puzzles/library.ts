@@ -18,6 +18,20 @@ const ID = /^[^./\\\0][^/\\\0]{0,200}$/;
 type IsVersionOf = (old: Puzzle, isRemoved: boolean) => Promise<boolean>;
 type Fill = (folder: string) => Promise<void>;
 
+/** With several owners: whose a puzzle is, and how a new one becomes the adder's. */
+interface Ownership {
+  isOwn(id: string): Promise<boolean>;
+  claim(id: string): Promise<void>;
+}
+
+/** The library, or one owner's part of it. */
+export interface Shelf extends Pick<
+  PuzzleLibrary,
+  'list' | 'get' | 'getOrDraft' | 'replace' | 'remove'
+> {
+  add(name: string, fill: Fill, isVersionOf?: IsVersionOf): Promise<Puzzle>;
+}
+
 /**
  * The bundled puzzles and those in the data folder. A removed or replaced puzzle moves to
  * `.kept/ID/N` for the sessions and classes that use it, so its id is never reused.
@@ -93,7 +107,7 @@ export class PuzzleLibrary {
    * `fill` writes a folder, which is added only if it loads as a puzzle. It replaces an existing
    * puzzle if `isVersionOf` says that it is a new version of that one.
    */
-  add(name: string, fill: Fill, isVersionOf?: IsVersionOf): Promise<Puzzle> {
+  add(name: string, fill: Fill, isVersionOf?: IsVersionOf, ownership?: Ownership): Promise<Puzzle> {
     return this.write(name, fill, async (listing, version) => {
       const base = idFor(name);
       for (let number = 1; ; number++) {
@@ -102,8 +116,12 @@ export class PuzzleLibrary {
           listing.current.has(id) ||
           listing.problems.has(id) ||
           [this.added, this.archived].some((folder) => existsSync(join(folder, id)));
-        if (!isUsed) return id;
+        if (!isUsed) {
+          await ownership?.claim(id);
+          return id;
+        }
         const [old] = versionsOf(id, listing);
+        if (ownership && old?.isAdded !== false && !(await ownership.isOwn(id))) continue;
         if (old && (await old.version()) === version) return id;
         if (old?.isAdded && (await isVersionOf?.(old, !listing.current.has(id)))) return id;
       }
@@ -124,6 +142,16 @@ export class PuzzleLibrary {
       const { isAdded } = listing.current.get(id) ?? refuse(id, listing);
       if (!isAdded) throw new Refusal('That puzzle comes with Sidestep, and cannot be removed.');
       await this.archive(id);
+    });
+  }
+
+  /** Takes it out of the gallery, and unless it `isInUse` deletes every version. Its id stays taken. */
+  erase(id: string, isInUse: boolean): Promise<void> {
+    return this.change(async () => {
+      if (existsSync(join(this.added, id))) await this.archive(id);
+      if (isInUse) return;
+      await rm(join(this.archived, id), { recursive: true, force: true });
+      await mkdir(join(this.archived, id), { recursive: true });
     });
   }
 

@@ -7,12 +7,12 @@ import { describeEvaluation, hasFailed } from '@/lib/running/test-results';
 import { plural } from '@/lib/text';
 import type { Revision } from '@/server/2-store/revision';
 import type { Grader } from './grader';
-import type { PuzzleLibrary } from './library';
+import type { Shelf } from './library';
 import { Puzzle, startOf } from './puzzle';
 
 /** What adding or editing a puzzle needs. */
 export interface AuthoringParts {
-  library: PuzzleLibrary;
+  library: Shelf;
   grader: Grader;
 }
 

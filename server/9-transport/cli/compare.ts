@@ -119,7 +119,9 @@ async function plansOf({ dataDir, agent }: Settings, flags: CompareFlags): Promi
   const chosen = (flag: 'models' | 'strategies') =>
     flags[flag] === undefined ? [undefined] : listed(`--${flag}`, flags[flag]);
   return chosen('models').flatMap((model) =>
-    chosen('strategies').map((strategy) => planRun(catalog, { isHost: true }, { model, strategy })),
+    chosen('strategies').map((strategy) =>
+      planRun({ catalog, mayRaiseBudgets: true }, { model, strategy }),
+    ),
   );
 }
 

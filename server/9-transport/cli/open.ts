@@ -22,9 +22,10 @@ import { watchCheckout } from './checkout/watch';
 import { announceSession } from './links';
 import { ownServer } from './own-server';
 import { withProgress } from './progress';
-import { CommandFailure, EXIT, type Remote } from './remote';
+import { CommandFailure, EXIT, Remote } from './remote';
 
 export interface OpenFlags {
+  server?: string;
   ref?: string;
   install?: boolean;
   pythonVersion?: string;
@@ -49,7 +50,7 @@ export async function openCommand(
   const run = command.length > 1 ? join(command) : command[0];
   const { install, pythonVersion: python } = flags;
   const body = { ...(await describeSource(source, run, flags)), run, seconds, install, python };
-  const { remote } = await ownServer(settings);
+  const remote = flags.server ? Remote.at(flags.server) : (await ownServer(settings)).remote;
   const links = await createSession(remote, await encode(body));
   await announceSession(remote, links, flags.open);
   if (flags.watch) await watchCheckout(remote, links.id, source, { usesGitignore: flags.ignore });

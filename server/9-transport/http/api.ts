@@ -6,8 +6,9 @@ import type { Route } from '@/lib/contract/routes/route';
 import { shorten } from '@/lib/text';
 import { NotFound } from '@/server/1-core/errors';
 import type { Limits } from '@/server/1-core/limits';
+import { Unauthorized } from '@/server/8-features/access/authenticator';
 import type { Metrics } from '@/server/8-features/metrics';
-import { authorize, type Authorities } from './authorize';
+import { addressOf, authorize, type Authorities } from './authorize';
 import { answerError } from './errors';
 import type { Handlers } from './handler';
 import { observe } from './observe';
@@ -22,15 +23,27 @@ interface ApiParts extends Authorities {
 }
 
 /** A change below one of these can take away someone's access, or what they may spend. */
-const ACCESS_PATHS = ['/settings', '/classes/*', '/sessions/:id/links/*', '/sessions/:id/people/*'];
+const ACCESS_PATHS = [
+  '/settings',
+  '/account/*',
+  '/accounts/*',
+  '/classes/*',
+  '/sessions/:id/links/*',
+  '/sessions/:id/people/*',
+];
 
 /** Only a caller who is let in is told that a route does not exist. */
-const FALLBACKS = { '/sessions/:id/*': 'viewer', '/classes/*': 'host', '/*': 'viewer' } as const;
+const FALLBACKS = { '/sessions/:id/*': 'viewer', '/classes/*': 'account', '/*': 'viewer' } as const;
 
 /** Serves the contract's routes: each request is authorized, then validated, then handled. */
 export function createApi(parts: ApiParts): Hono {
   const api = new Hono().basePath('/api');
-  api.onError(answerError);
+  api.onError((error, context) =>
+    answerError(
+      error instanceof Unauthorized ? parts.failures.count(addressOf(context), error) : error,
+      context,
+    ),
+  );
   api.notFound((context) => answerError(noRoute(context), context));
   api.use(observe(parts.metrics), async (context, next) => {
     context.set('limits', parts.limits);

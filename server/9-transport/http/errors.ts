@@ -6,6 +6,7 @@ import { OverLimit } from '@/server/1-core/limits';
 import { logger } from '@/server/1-core/log';
 import { storageFault } from '@/server/2-store/faults';
 import { Unauthorized } from '@/server/8-features/access/authenticator';
+import { TooManyFailures } from '@/server/8-features/access/failure-limiter';
 import { RateLimited } from '@/server/8-features/access/rate-limiter';
 
 export class HttpError extends Error {
@@ -35,6 +36,8 @@ export function classify(error: unknown): HttpError {
   if (error instanceof Conflict) return new HttpError(409, 'conflict', error.message);
   if (error instanceof Forbidden) return new HttpError(403, 'forbidden', error.message);
   if (error instanceof NotFound) return new HttpError(404, 'not_found', error.message);
+  if (error instanceof TooManyFailures)
+    return new HttpError(429, 'too_many_failures', error.message);
   if (error instanceof OverLimit) return new HttpError(429, 'over_limit', error.message);
   logger.error({ err: error }, 'a request failed');
   const fault = storageFault(error);

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import type { z } from 'zod';
 import type { Role } from '@/lib/contract/actor';
+import type { StaffRole } from '@/lib/contract/classes';
 import type { Answer, ParamOf, RouteKey, Routes } from '@/lib/contract/routes';
 import type { Principal } from '@/server/1-core/principal';
 import type { StoredClass, Student } from '@/server/2-store/store';
@@ -8,14 +9,21 @@ import type { Recording } from '@/server/4-workbench/adi/2-recording/recording';
 import type { Attachment } from '@/server/6-agents/outside/attachment';
 import type { Policy } from '@/server/6-agents/plan';
 import type { Session } from '@/server/7-session/session';
+import type { ClassRole } from '@/server/8-features/access/authenticator';
+
+interface Holder {
+  principal: Principal;
+  token: string;
+}
 
 /** Who is calling, by the route's `access`. */
-export type Callers = Record<Role, { principal: Principal; token: string }> & {
-  anyone: object;
-  student: { student: Student };
-  /** `/end` alone gets no policy: see `authorize`. */
-  attached: { attachment: Attachment; policy: Policy };
-};
+export type Callers = Record<Role | 'account', Holder> &
+  Record<StaffRole, Holder & { standing: ClassRole }> & {
+    anyone: object;
+    student: { student: Student };
+    /** `/end` alone gets no policy: see `authorize`. */
+    attached: { attachment: Attachment; policy: Policy };
+  };
 
 /** What the route's path names. */
 export interface Resources {

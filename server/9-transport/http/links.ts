@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import type { Role } from '@/lib/contract/actor';
 import type { NewSessionLinks, SessionLinks } from '@/lib/contract/api';
 import { grantsOf } from '@/server/1-core/grants';
-import type { Principal } from '@/server/1-core/principal';
+import { isInCharge, type Principal } from '@/server/1-core/principal';
 import type { Session } from '@/server/7-session/session';
 import type { Access } from '@/server/8-features/access/access';
 
@@ -25,13 +25,13 @@ export class Links {
     return req.header('X-Forwarded-Proto') === 'https' ? `https://${host}` : origin;
   }
 
-  /** Those up to `role` that are not revoked. Only the host gets any for a student's session. */
+  /** Those up to `role` that are not revoked. Only those in charge get any for a student's session. */
   async ofSession(
     { id, studentId }: Session,
     { principal, context }: Caller,
     role: Role = principal.role,
   ): Promise<SessionLinks> {
-    const isWithheld = studentId !== undefined && principal.role !== 'host';
+    const isWithheld = studentId !== undefined && !isInCharge(principal);
     const links = isWithheld ? [] : await this.access.linksFor(principal, id, role);
     const [ownerToken, token, viewToken] = ['owner', 'controller', 'viewer'].map(
       (wanted) => links.find((link) => link.role === wanted)?.token,
@@ -43,11 +43,15 @@ export class Links {
   /** Whoever makes a session owns it, unless they are a student. A guest keeps their name and colour. */
   async ofNewSession(session: Session, caller: Caller): Promise<NewSessionLinks> {
     const { principal } = caller;
-    const { actor } = principal;
+    const { actor, accountId } = principal;
+    const isGuest = principal.sessionId !== null && !isInCharge(principal);
     const role = session.studentId ? 'controller' : 'owner';
     const membership =
-      actor.kind === 'human' && principal.role !== 'host'
-        ? await this.access.enrol({ role, sessionId: session.id, actor }, grantsOf(principal))
+      isGuest && (actor.kind === 'human' || accountId)
+        ? await this.access.enrol(
+            { role, sessionId: session.id, actor, accountId },
+            grantsOf(principal),
+          )
         : undefined;
     // Last, since it refuses someone who was removed while the session was being made.
     const links = (await this.ofSession(session, caller, 'owner')) as Required<SessionLinks>;

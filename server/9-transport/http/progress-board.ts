@@ -3,6 +3,7 @@ import type { PROGRESS_ROUTES } from '@/lib/contract/routes/opening';
 import { Refusal } from '@/lib/refusal';
 import { unlessAborted } from '@/server/1-core/async';
 import { Conflict, NotFound } from '@/server/1-core/errors';
+import { ownerOf, type Principal } from '@/server/1-core/principal';
 import type { Reporter } from '@/server/8-features/install/reporter';
 import type { Handlers } from './handler';
 
@@ -19,13 +20,20 @@ interface Entry {
   controller: AbortController;
 }
 
+/** Each owner has keys of their own. */
+const idOf = (caller: Principal, key: string): string => `${ownerOf(caller)} ${key}`;
+
 /** The slow requests that are under way, by the keys that their callers chose. */
 export class ProgressBoard {
   private readonly running = new Map<string | symbol, Entry>();
   private readonly answered = new LRUCache<string, Entry>({ max: KEPT_AFTER_ANSWER });
 
-  async during<T>(key: string | undefined, work: (reporter: Reporter) => Promise<T>): Promise<T> {
-    const id = key ?? Symbol();
+  async during<T>(
+    caller: Principal,
+    key: string | undefined,
+    work: (reporter: Reporter) => Promise<T>,
+  ): Promise<T> {
+    const id = key ? idOf(caller, key) : Symbol();
     if (this.running.has(id)) throw new Conflict('Another request has that progress key.');
     const entry: Entry = { step: '', log: '', end: 0, controller: new AbortController() };
     const { signal } = entry.controller;
@@ -39,7 +47,7 @@ export class ProgressBoard {
       return await unlessAborted(work({ step, log, signal }), signal);
     } finally {
       this.running.delete(id);
-      if (key) this.answered.set(key, entry);
+      if (typeof id === 'string') this.answered.set(id, entry);
     }
   }
 
@@ -66,7 +74,9 @@ export class ProgressBoard {
 
 export function progressHandlers(board: ProgressBoard): Handlers<typeof PROGRESS_ROUTES> {
   return {
-    'GET /progress/:key': ({ params, query }) => board.read(params.key, query.after),
-    'POST /progress/:key/cancel': ({ params }) => board.cancel(params.key),
+    'GET /progress/:key': ({ principal, params, query }) =>
+      board.read(idOf(principal, params.key), query.after),
+    'POST /progress/:key/cancel': ({ principal, params }) =>
+      board.cancel(idOf(principal, params.key)),
   };
 }

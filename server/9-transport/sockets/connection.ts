@@ -66,6 +66,8 @@ export class Connection {
       throw new Refusal(ROLE_NEEDED.controller);
     if (REFUSED_IN_PAUSED_CLASS.has(message.type) && session.studentId)
       await this.checks.runExclusive(() => this.policies.checkNotPaused(this.principal, session));
+    if (message.type === 'action' && session.owner)
+      await this.checks.runExclusive(() => this.policies.checkNotFull(session));
     switch (message.type) {
       case 'action':
         return {

@@ -12,10 +12,11 @@ import { FILE_LIMITS } from '@/lib/files/limits';
 import { Refusal } from '@/lib/refusal';
 import { parseOrThrow } from '@/server/1-core/errors';
 import { grantsOf, sessionOfGrant } from '@/server/1-core/grants';
-import type { Principal } from '@/server/1-core/principal';
+import { isInCharge, type Principal } from '@/server/1-core/principal';
 import type { Session } from '@/server/7-session/session';
 import type { Access } from '@/server/8-features/access/access';
-import type { Authenticator } from '@/server/8-features/access/authenticator';
+import { Unauthorized, type Authenticator } from '@/server/8-features/access/authenticator';
+import type { FailureLimiter } from '@/server/8-features/access/failure-limiter';
 import type { RateLimiter } from '@/server/8-features/access/rate-limiter';
 import type { Policies } from '@/server/8-features/classroom/policy';
 import { classify } from '../http/errors';
@@ -27,6 +28,7 @@ import { Outbox } from './outbox';
 /** Refusing these would lose typing, or stall a terminal. */
 const NOT_RATE_LIMITED = new Set(['draft-update', 'terminal-ack']);
 const REMOVED = 'Its owner has removed you, or revoked the link that you came by.';
+const SIGNED_OUT = 'You have been signed out, or your account no longer has a place here.';
 
 interface SocketParts {
   info: ServerInfo;
@@ -34,6 +36,7 @@ interface SocketParts {
   access: Access;
   rateLimiter: RateLimiter;
   policies: Policies;
+  failures: FailureLimiter;
 }
 
 interface Admitted {
@@ -68,8 +71,13 @@ export function attachSockets(
         next();
       },
       // A page takes a refusal as final, and tries again after a connection that merely closed.
-      (error: unknown) =>
-        isStopping() ? socket.conn.close() : next(new Error(classify(error).message)),
+      (error: unknown) => {
+        if (isStopping()) return socket.conn.close();
+        const { address } = socket.handshake;
+        const refusal =
+          error instanceof Unauthorized ? parts.failures.count(address, error) : error;
+        next(new Error(classify(refusal).message));
+      },
     );
   });
   io.on('connection', (socket) => serve(socket, socket.data as Admitted, parts));
@@ -80,23 +88,25 @@ async function admit(authenticator: Authenticator, auth: unknown): Promise<Admit
   const hello = parseOrThrow(handshake, auth, 'The handshake is wrong');
   if (hello.version !== PROTOCOL_VERSION)
     throw new Refusal('Sidestep has been updated. Reload the page.');
-  const principal = await authenticator.principal(hello.token);
+  const holder = await authenticator.principal(hello.token);
+  const { principal, session } = await authenticator.enter(holder, hello.session);
   const isVisitor = hello.isEmbedded && principal.role === 'viewer' && !principal.hash;
   return {
     ...hello,
     principal: isVisitor ? { ...principal, actor: VISITORS } : principal,
-    session: await authenticator.openSession(principal, hello.session),
+    session,
   };
 }
 
 function serve(
   socket: Socket,
   { principal, session, after, token }: Admitted,
-  { info, access, policies, rateLimiter }: SocketParts,
+  { info, access, authenticator, policies, rateLimiter }: SocketParts,
 ): void {
   const outbox = new Outbox(socket);
   const { send } = outbox;
-  send({ type: 'welcome', you: principal.actor, role: principal.role, server: info });
+  const { actor: you, role } = principal;
+  send({ type: 'welcome', you, role, isInCharge: isInCharge(principal), server: info });
   const connection = new Connection(session, principal, send, after, policies);
 
   const disconnect = (reason: string): void => {
@@ -106,16 +116,20 @@ function serve(
   };
   const onDeleted = (): void => disconnect('This session has been deleted.');
   const checkAgain = (changed: string | null): void => {
-    if (![principal.sessionId, ...grantsOf(principal).map(sessionOfGrant)].includes(changed))
+    if (![null, principal.sessionId, ...grantsOf(principal).map(sessionOfGrant)].includes(changed))
       return;
-    access.identify(token).then(
-      (now) => {
-        if (!now) disconnect(REMOVED);
-        // The page reconnects by itself, under its new name.
-        else if (now.actor.name !== principal.actor.name) socket.conn.close();
-      },
-      () => socket.conn.close(),
-    );
+    access
+      .identify(token)
+      .then((holder) => holder && authenticator.inSession(holder, session.id))
+      .then(
+        (now) => {
+          if (!now) disconnect(principal.accountId ? SIGNED_OUT : REMOVED);
+          // The page reconnects by itself, under its new name or role.
+          else if (now.role !== role || (now.hash && now.actor.name !== you.name))
+            socket.conn.close();
+        },
+        () => socket.conn.close(),
+      );
   };
   session.once('deleted', onDeleted);
   access.on('changed', checkAgain);

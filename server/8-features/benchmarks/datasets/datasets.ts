@@ -19,14 +19,7 @@ import { Dataset, summaryOf, type Search } from './dataset';
 import { Hub, UnknownDataset, type HubSettings } from './hub';
 import { readJsonFile } from './json-file';
 import type { SourceRow } from './source';
-
-const WELL_KNOWN = new Map([
-  ['SWE-bench/SWE-bench_Verified', 'SWE-bench Verified'],
-  ['SWE-bench/SWE-bench_Lite', 'SWE-bench Lite'],
-  ['SWE-bench/SWE-bench', 'SWE-bench'],
-  ['SWE-bench/SWE-smith', 'SWE-smith'],
-  ['R2E-Gym/R2E-Gym-Lite', 'R2E-Gym Lite'],
-]);
+import { WELL_KNOWN } from './well-known';
 
 const HUB_NAME = /^(\w[\w.-]*\/\w[\w.-]*)(?::(\w+))?$/;
 const DATA_FILE = /\.(json|jsonl|parquet)$/i;

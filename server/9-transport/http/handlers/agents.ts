@@ -3,7 +3,6 @@ import type { AGENT_ROUTES } from '@/lib/contract/routes/agents';
 import type { AgentRun } from '@/lib/contract/runs';
 import { activeRun, outsideRunOf, runOf } from '@/lib/history/session-state';
 import { Forbidden, NotFound } from '@/server/1-core/errors';
-import type { ModelCatalog } from '@/server/6-agents/models/catalog';
 import { checkMayControl, choicesAllowedBy, planRun } from '@/server/6-agents/plan';
 import type { Stepper } from '@/server/6-agents/stepper';
 import { rewind } from '@/server/7-session/rewind';
@@ -21,18 +20,17 @@ import { postMessage } from './post-message';
 export function agentHandlers(
   sessions: Sessions,
   access: Access,
-  catalog: ModelCatalog,
   policies: Policies,
   links: Links,
 ): Handlers<typeof AGENT_ROUTES> {
   return {
     'GET /sessions/:id/agents': async ({ principal, session }) =>
-      choicesAllowedBy(catalog, await policies.forAgent(principal, session)),
+      choicesAllowedBy(await policies.forAgent(principal, session)),
 
     'POST /sessions/:id/runs': async ({ session, principal, body }) => {
       const { instruction, continues, paused, ...choice } = body;
       const earlier = continues ? findOwnRun(session, continues) : undefined;
-      const plan = planRun(catalog, await policies.forAgent(principal, session), choice, earlier);
+      const plan = planRun(await policies.forAgent(principal, session), choice, earlier);
       const run = await session.agent.start(principal.actor, plan, {
         instruction: instruction ? await access.withoutSecrets(session.id, instruction) : undefined,
         continues: continues || undefined,
@@ -74,7 +72,7 @@ export function agentHandlers(
       return body;
     },
 
-    'POST /sessions/:id/messages': (request) => postMessage(request, access, catalog, policies),
+    'POST /sessions/:id/messages': (request) => postMessage(request, access, policies),
 
     'POST /sessions/:id/rewind': async (request) => {
       const { session, principal, body } = request;
@@ -82,7 +80,7 @@ export function agentHandlers(
       const creator = await policies.authorizeFork(principal, session);
       const { fork, run } = await rewind(sessions, session, creator, {
         ...body,
-        plan: (earlier) => planRun(catalog, policy, body, earlier),
+        plan: (earlier) => planRun(policy, body, earlier),
       });
       return { ...(await links.ofNewSession(fork, request)), run };
     },
@@ -90,7 +88,7 @@ export function agentHandlers(
     'POST /sessions/:id/comparisons': async ({ session, principal, body }) => {
       const policy = await policies.forAgent(principal, session);
       const creator = await policies.authorizeFork(principal, session, body.contenders.length);
-      const plans = body.contenders.map((choice) => planRun(catalog, policy, choice));
+      const plans = body.contenders.map((choice) => planRun(policy, choice));
       await session.workbench.save();
       const step = body.step ?? session.log.state.step;
       return { comparison: await compare(sessions, session, creator, { step, plans }) };

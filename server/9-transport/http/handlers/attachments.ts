@@ -3,7 +3,6 @@ import { streamSSE } from 'hono/streaming';
 import type { ATTACHMENT_ROUTES } from '@/lib/contract/routes/outside-agents';
 import { normalizeFilePath } from '@/lib/files/paths';
 import { inBackground } from '@/server/1-core/log';
-import type { ModelCatalog } from '@/server/6-agents/models/catalog';
 import { Attachment } from '@/server/6-agents/outside/attachment';
 import { agentNamed } from '@/server/6-agents/outside/outside-agent';
 import type { Authenticator } from '@/server/8-features/access/authenticator';
@@ -17,12 +16,11 @@ const withoutPassword = (url: string): string => url.replace(/\/\/[^/]*@/, '//')
 
 export function attachmentHandlers(
   authenticator: Authenticator,
-  catalog: ModelCatalog,
   policies: Policies,
 ): Handlers<typeof ATTACHMENT_ROUTES> {
   return {
     'POST /sessions/:id/attachments': async ({ session, principal, token, body }) => {
-      await policies.forOutsideAgent(principal, session);
+      const { catalog } = await policies.forOutsideAgent(principal, session);
       const agent = await session.outsideAgents.join(agentNamed(body.name), 'attach');
       agent.sponsor = principal;
       const attachment = new Attachment(agent, token);
@@ -79,7 +77,6 @@ export function attachmentHandlers(
       });
     },
 
-    'ALL /attached/:token/:provider/v1/:route': (request) =>
-      callModel(request, catalog.upstreams()),
+    'ALL /attached/:token/:provider/v1/:route': callModel,
   };
 }

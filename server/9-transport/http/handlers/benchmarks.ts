@@ -1,5 +1,6 @@
 import type { BENCHMARK_ROUTES } from '@/lib/contract/routes/benchmarks';
 import type { Datasets } from '@/server/8-features/benchmarks/datasets/datasets';
+import { checkMayRead, WELL_KNOWN } from '@/server/8-features/benchmarks/datasets/well-known';
 import type { Handlers } from '../handler';
 import type { ProgressBoard } from '../progress-board';
 
@@ -8,12 +9,20 @@ export function benchmarkHandlers(
   board: ProgressBoard,
 ): Handlers<typeof BENCHMARK_ROUTES> {
   return {
-    'GET /benchmarks': async () => ({ datasets: await datasets.suggestions() }),
+    'GET /benchmarks': async ({ principal }) => ({
+      datasets: (await datasets.suggestions()).filter(
+        ({ name }) => principal.role === 'host' || WELL_KNOWN.has(name),
+      ),
+    }),
 
-    'GET /benchmarks/instances': ({ query: { progress, ...search } }) =>
-      board.during(progress, (reporter) => datasets.list(search, reporter)),
+    'GET /benchmarks/instances': ({ principal, query: { progress, ...search } }) => {
+      checkMayRead(principal, search.dataset);
+      return board.during(principal, progress, (reporter) => datasets.list(search, reporter));
+    },
 
-    'GET /benchmarks/instance': ({ query: { progress, ...wanted } }) =>
-      board.during(progress, (reporter) => datasets.details(wanted, reporter)),
+    'GET /benchmarks/instance': ({ principal, query: { progress, ...wanted } }) => {
+      checkMayRead(principal, wanted.dataset);
+      return board.during(principal, progress, (reporter) => datasets.details(wanted, reporter));
+    },
   };
 }

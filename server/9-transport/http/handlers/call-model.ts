@@ -27,17 +27,19 @@ const PASSED_ON =
   /^(GET \w+ models(\/\w[\w.:-]*)*|POST openai embeddings|POST anthropic messages\/count_tokens)$/;
 
 /** Passes an attached agent's request to its model's provider, and streams the answer back. */
-export async function callModel(
-  { attachment, policy, params, context }: RouteRequest<'ALL /attached/:token/:provider/v1/:route'>,
-  upstreams: Upstreams,
-): Promise<Response> {
+export async function callModel({
+  attachment,
+  policy,
+  params,
+  context,
+}: RouteRequest<'ALL /attached/:token/:provider/v1/:route'>): Promise<Response> {
   const { incoming, outgoing } = context.env as HttpBindings;
   const { method, raw, url } = context.req;
   const { provider, route } = params as { provider: keyof Upstreams; route: string };
   const dialect = DIALECTS.get(`${method} ${provider} ${route}`);
   if (!dialect && !PASSED_ON.test(`${method} ${provider} ${route}`))
     throw new NotFound(`Sidestep does not pass on ${method} /${shorten(route, 100)}.`);
-  const upstream = upstreams[provider];
+  const upstream = policy.catalog.upstreams()[provider];
   // A provider charges the agent's own key, but a server that the host set up may need no key.
   if (policy.onlyModel === BUILTIN && upstream !== DEFAULT_URLS[provider])
     throw new Forbidden("The host has not let guests use this server's models.");

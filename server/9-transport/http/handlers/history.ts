@@ -7,7 +7,7 @@ import { HISTORY_ROUTES } from '@/lib/contract/routes/history';
 import { changesBetween } from '@/lib/files/changes';
 import { parseOrThrow } from '@/server/1-core/errors';
 import { chunksOf } from '@/server/1-core/json-writer';
-import type { Principal } from '@/server/1-core/principal';
+import { isInCharge, type Principal } from '@/server/1-core/principal';
 import { storageFault } from '@/server/2-store/faults';
 import type { Store } from '@/server/2-store/store';
 import { archiveOf } from '@/server/7-session/archive';
@@ -37,12 +37,12 @@ export function historyHandlers(
     !(await store.access.isClosed(id)) &&
     (await store.access.readLinks(id)).some(({ role }) => role === 'viewer');
 
-  /** Anyone but the host gets only the forks that a comparison would give them a link to. */
-  async function readableForks(session: Session, { role }: Principal, events: SessionEvent[]) {
+  /** Whoever came by a link gets only the forks that a comparison would give them a link to. */
+  async function readableForks(session: Session, principal: Principal, events: SessionEvent[]) {
     const readable = [];
     for (const event of events.filter((each) => each.type === 'compared'))
       for (const each of await contenderForksOf(sessions, session, event))
-        if (role === 'host' || (await isShared(each.fork.id))) readable.push(each);
+        if (isInCharge(principal) || (await isShared(each.fork.id))) readable.push(each);
     return readable;
   }
 

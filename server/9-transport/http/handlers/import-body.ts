@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import type { Store } from '@/server/2-store/store';
-import { importFile } from '@/server/8-features/formats/import';
+import { importFile, type Importer } from '@/server/8-features/formats/import';
 import {
   MAX_SESSION_FILE_BYTES,
   MAX_WHOLE_FILE_BYTES,
@@ -9,7 +9,11 @@ import { OPENING_BYTES, opensAsSessionFile } from '@/server/8-features/formats/s
 import { bodyChunks, readBytes } from '../request';
 
 /** Returns the new session's id. A session file is read as it arrives, and any other file whole. */
-export async function importBody(store: Store, context: Context): Promise<string> {
+export async function importBody(
+  store: Store,
+  context: Context,
+  importer: Importer,
+): Promise<string> {
   const chunks = bodyChunks(context, MAX_SESSION_FILE_BYTES);
   let start = Buffer.alloc(0);
   for (let next; start.length < OPENING_BYTES && !(next = await chunks.next()).done;)
@@ -17,7 +21,7 @@ export async function importBody(store: Store, context: Context): Promise<string
   if (!opensAsSessionFile(start)) {
     await chunks.return(undefined);
     const rest = await readBytes(context, MAX_WHOLE_FILE_BYTES);
-    return importFile(store, Buffer.concat([start, rest]));
+    return importFile(store, Buffer.concat([start, rest]), importer);
   }
 
   async function* whole(): AsyncGenerator<Buffer> {
@@ -25,7 +29,7 @@ export async function importBody(store: Store, context: Context): Promise<string
     yield* chunks;
   }
   try {
-    return await importFile(store, whole());
+    return await importFile(store, whole(), importer);
   } catch (error) {
     // A browser shows no answer until it has sent the whole body.
     while (!(await chunks.next()).done);

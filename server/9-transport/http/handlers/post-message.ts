@@ -4,7 +4,6 @@ import type { Pin } from '@/lib/contract/pin';
 import type { Answer } from '@/lib/contract/routes';
 import { activeOutsideRuns, activeRun, runOf } from '@/lib/history/session-state';
 import { Conflict } from '@/server/1-core/errors';
-import type { ModelCatalog } from '@/server/6-agents/models/catalog';
 import { checkMayControl, planRun } from '@/server/6-agents/plan';
 import type { Session } from '@/server/7-session/session';
 import type { Access } from '@/server/8-features/access/access';
@@ -15,7 +14,6 @@ import type { RouteRequest } from '../handler';
 export async function postMessage(
   { session, principal, body }: RouteRequest<'POST /sessions/:id/messages'>,
   access: Access,
-  catalog: ModelCatalog,
   policies: Policies,
 ): Promise<Answer<'POST /sessions/:id/messages'>> {
   const { text: given, pin, toAgent: isAddressed, ...choice } = body;
@@ -35,7 +33,7 @@ export async function postMessage(
       : latest;
   const hasReader =
     active !== undefined || activeOutsideRuns(state).some(([, { via }]) => via === 'mcp');
-  const plan = toAgent && !hasReader ? planRun(catalog, policy, choice, earlier) : undefined;
+  const plan = toAgent && !hasReader ? planRun(policy, choice, earlier) : undefined;
 
   const { step } = await session.log.append(principal.actor, {
     type: 'message',

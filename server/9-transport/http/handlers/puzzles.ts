@@ -1,6 +1,10 @@
 import type { PUZZLE_ROUTES } from '@/lib/contract/routes/puzzles';
+import { Forbidden } from '@/server/1-core/errors';
+import { ownerOf, type Principal } from '@/server/1-core/principal';
 import type { Store } from '@/server/2-store/store';
 import type { Sessions } from '@/server/7-session/sessions';
+import type { AllowList } from '@/server/8-features/accounts/allow-list';
+import type { OwnPuzzles } from '@/server/8-features/accounts/own-puzzles';
 import { contentsOf, editPuzzle } from '@/server/8-features/puzzles/edit';
 import { saveAsPuzzle } from '@/server/8-features/puzzles/from-session';
 import type { Grader } from '@/server/8-features/puzzles/grader';
@@ -17,40 +21,53 @@ export function puzzleHandlers(
   hintsAndChecks: HintsAndChecks,
   sessions: Sessions,
   store: Store,
+  { ownPuzzles, allowList }: { ownPuzzles: OwnPuzzles; allowList: AllowList },
 ): Handlers<typeof PUZZLE_ROUTES> {
-  const find = (id: string) => orNotFound(() => library.getOrDraft(id));
+  const shelfOf = (principal: Principal) => ownPuzzles.of(ownerOf(principal));
+  const authoringOf = (principal: Principal) => ({ library: shelfOf(principal), grader });
+  const find = (principal: Principal, id: string) =>
+    orNotFound(() => shelfOf(principal).getOrDraft(id));
   return {
     'GET /puzzles': async ({ principal }) => {
-      const { puzzles, drafts, problems } = await library.list();
-      // Guests see neither the host's own puzzles nor the paths of their folders.
-      const isHost = principal.role === 'host';
+      const { puzzles, drafts, problems } = await shelfOf(principal).list();
+      // Guests see neither added puzzles nor the paths of their folders.
+      const isGuest = principal.sessionId !== null;
       return {
-        puzzles: puzzles.filter(({ isAdded }) => isHost || !isAdded).map(({ summary }) => summary),
-        drafts: isHost ? drafts.map(({ summary }) => summary) : [],
-        problems: isHost ? problems : [],
+        puzzles: puzzles
+          .filter(({ isAdded }) => !isGuest || !isAdded)
+          .map(({ summary }) => summary),
+        drafts: isGuest ? [] : drafts.map(({ summary }) => summary),
+        problems: isGuest ? [] : problems,
       };
     },
 
-    'POST /puzzles': async ({ body }) => {
+    'POST /puzzles': async ({ principal, body }) => {
+      const isHost = principal.role === 'host';
+      if (!isHost) allowList.check('git', body.source);
       await reserveIdsInUse({ library, store });
-      const added = await installPuzzles({ library, grader }, body.source);
+      const added = await installPuzzles(authoringOf(principal), body.source, isHost);
       return { puzzles: added.map(({ summary }) => summary) };
     },
 
-    'GET /puzzles/:puzzle': async ({ params }) => {
-      const puzzle = await find(params.puzzle);
+    'GET /puzzles/:puzzle': async ({ principal, params }) => {
+      const puzzle = await find(principal, params.puzzle);
+      // A student may have an account too.
+      if (!puzzle.isAdded && principal.role !== 'host')
+        throw new Forbidden(
+          'Only the host can read the solution of a puzzle that comes with Sidestep.',
+        );
       return { ...(await contentsOf(puzzle)), use: await puzzleUsage(store, puzzle.id) };
     },
 
-    'PATCH /puzzles/:puzzle': async ({ params, body }) => {
-      const old = await find(params.puzzle);
-      const { puzzle, proof } = await editPuzzle({ library, grader }, old, body);
+    'PATCH /puzzles/:puzzle': async ({ principal, params, body }) => {
+      const old = await find(principal, params.puzzle);
+      const { puzzle, proof } = await editPuzzle(authoringOf(principal), old, body);
       for (const session of sessions.inMemory)
         if (session.log.state.setup.puzzle === puzzle.id) await hintsAndChecks.followEdit(session);
       return { puzzle: puzzle.summary, proof };
     },
 
-    'DELETE /puzzles/:puzzle': ({ params }) => library.remove(params.puzzle),
+    'DELETE /puzzles/:puzzle': ({ principal, params }) => shelfOf(principal).remove(params.puzzle),
 
     'POST /sessions/:id/hints': ({ session, principal, body }) =>
       hintsAndChecks.revealHint(session, principal.actor, body.number),
@@ -58,10 +75,11 @@ export function puzzleHandlers(
     'POST /sessions/:id/check': async ({ session }) =>
       (await session.workbench.verdicts.check()) ?? hintsAndChecks.check(session),
 
-    'POST /sessions/:id/puzzle': async ({ session, body }) => {
+    'POST /sessions/:id/puzzle': async ({ principal, session, body }) => {
       await reserveIdsInUse({ library, store });
-      const { puzzle, proof } = await saveAsPuzzle({ library, grader }, session, body);
-      return { puzzle: puzzle.summary, folder: puzzle.folder, proof };
+      const { puzzle, proof } = await saveAsPuzzle(authoringOf(principal), session, body);
+      const folder = principal.role === 'host' ? puzzle.folder : undefined;
+      return { puzzle: puzzle.summary, folder, proof };
     },
   };
 }

@@ -1,23 +1,29 @@
 import type { SETTINGS_ROUTES } from '@/lib/contract/routes/server';
-import type { ModelCatalog } from '@/server/6-agents/models/catalog';
+import { ownerOf } from '@/server/1-core/principal';
 import { testConnection } from '@/server/6-agents/models/connection-test';
 import { choicesAllowedBy } from '@/server/6-agents/plan';
+import type { Funds } from '@/server/8-features/accounts/funds';
 import type { Policies } from '@/server/8-features/classroom/policy';
 import type { Handlers } from '../handler';
 
+/** The host's settings, or for an account its own. */
 export function settingsHandlers(
-  catalog: ModelCatalog,
+  funds: Funds,
   policies: Policies,
 ): Handlers<typeof SETTINGS_ROUTES> {
   return {
-    'GET /agents': async ({ principal }) =>
-      choicesAllowedBy(catalog, await policies.forAgent(principal)),
-    'GET /settings': () => catalog.view(),
-    'PATCH /settings': async ({ body }) => {
+    'GET /agents': async ({ principal }) => choicesAllowedBy(await policies.forAgent(principal)),
+    'GET /settings': async ({ principal }) => (await funds.settingsOf(ownerOf(principal))).view(),
+    'PATCH /settings': async ({ principal, body }) => {
+      funds.checkAddresses(ownerOf(principal), body);
+      const catalog = await funds.settingsOf(ownerOf(principal));
       await catalog.save(body);
       return catalog.view();
     },
-    'POST /settings/test': ({ body: { model, ...unsaved } }) =>
-      testConnection(() => catalog.with(unsaved).connect(model)),
+    'POST /settings/test': async ({ principal, body: { model, ...unsaved } }) => {
+      funds.checkAddresses(ownerOf(principal), unsaved);
+      const catalog = await funds.settingsOf(ownerOf(principal));
+      return testConnection(() => catalog.with(unsaved).connect(model));
+    },
   };
 }

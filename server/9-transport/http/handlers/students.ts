@@ -1,17 +1,19 @@
 import type { STUDENT_ROUTES } from '@/lib/contract/routes/classes';
-import type { Store } from '@/server/2-store/store';
-import type { Classes } from '@/server/8-features/classroom/classes';
+import type { Audit } from '@/server/8-features/accounts/audit';
+import { exportStudent, type Sources } from '@/server/8-features/accounts/export';
 import { studentViewOf } from '@/server/8-features/classroom/views';
-import type { PuzzleLibrary } from '@/server/8-features/puzzles/library';
 import type { Handlers } from '../handler';
+import { answerZip } from './accounts';
 
 export function studentHandlers(
-  classes: Classes,
-  store: Store,
-  library: PuzzleLibrary,
+  parts: Sources & { audit: Audit },
 ): Handlers<typeof STUDENT_ROUTES> {
+  const { classes, store, library, audit } = parts;
   return {
-    'GET /join/:code': ({ storedClass }) => ({ title: storedClass.settings.title }),
+    'GET /join/:code': ({ storedClass: { settings } }) => ({
+      title: settings.title,
+      needsSignIn: settings.needsSignIn,
+    }),
 
     'POST /join/:code': async ({ storedClass, body }) => ({
       token: (await classes.join(storedClass.code, body.name)).token,
@@ -21,6 +23,14 @@ export function studentHandlers(
       const storedClass = await classes.get(student.code);
       classes.keepWarm(storedClass);
       return studentViewOf({ store, library, classes }, storedClass, student);
+    },
+
+    'GET /student/export': ({ student, context }) =>
+      answerZip(context, `sidestep-${student.code}`, exportStudent(parts, student)),
+
+    'DELETE /student': async ({ student }) => {
+      await classes.removeStudent(student);
+      await audit.record(student, `Left the class ${student.code}, and deleted their work`);
     },
 
     'PUT /student/hand': async ({ student: { id, handRaisedAt }, body: { raised } }) => {
