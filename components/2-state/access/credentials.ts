@@ -3,7 +3,8 @@ import type { Membership, NewSessionLinks } from '@/lib/contract/api';
 import { isEmbedded } from '@/components/1-ui/framing';
 import { apiAs, isRejection } from './request';
 
-const HOST = 'sidestep.host';
+/** The host's membership, or an account's. */
+const SIGNED_IN = 'sidestep.host';
 const NAME = 'sidestep.name';
 const keyFor = (session: string): string => `sidestep.session.${session}`;
 const linkKeyFor = (session: string): string => `sidestep.link.${session}`;
@@ -16,7 +17,9 @@ function read(storage: Storage, key: string): Membership | undefined {
   }
 }
 
-export function secretInAddress(name: 'key' | 'token' | 'student'): string | undefined {
+export function secretInAddress(
+  name: 'key' | 'token' | 'student' | 'invitation',
+): string | undefined {
   return new URLSearchParams(location.hash.slice(1)).get(name) ?? undefined;
 }
 
@@ -25,15 +28,32 @@ export function clearAddress(): void {
   history.replaceState(null, '', location.pathname + location.search);
 }
 
-function hostMembership(): Membership | undefined {
-  return read(localStorage, HOST);
+function signedIn(): Membership | undefined {
+  return read(localStorage, SIGNED_IN);
+}
+
+/** In place of whoever was signed in here before. */
+export function keepSignIn(membership: Membership): void {
+  forgetSignIn();
+  localStorage.setItem(SIGNED_IN, JSON.stringify(membership));
+  if (membership.role !== 'host') rememberName(membership.actor.name);
+}
+
+/** With their places in sessions, which the next person at this computer must not have. */
+export function forgetSignIn(): void {
+  const { actor, role } = signedIn() ?? {};
+  forgetMemberships((each) => each.actor.id === actor?.id);
+  localStorage.removeItem(SIGNED_IN);
+  if (role && role !== 'host') localStorage.removeItem(NAME);
 }
 
 export async function signInAsHost(key: string): Promise<Membership> {
-  const body = { name: localStorage.getItem(NAME) ?? 'Host' };
-  const membership = (await acceptedHost()) ?? (await apiAs(key)('POST /credentials', { body }));
+  const known = await acceptedSignIn();
+  const isAccount = known !== undefined && known.role !== 'host';
+  const body = { name: (!isAccount && localStorage.getItem(NAME)) || 'Host' };
+  const membership = known && !isAccount ? known : await apiAs(key)('POST /credentials', { body });
   if (membership.role !== 'host') throw new Error("That is a session's token, not the host key.");
-  localStorage.setItem(HOST, JSON.stringify(membership));
+  keepSignIn(membership);
   clearAddress();
   return membership;
 }
@@ -51,17 +71,10 @@ export async function enterSession(session: string): Promise<SessionAccess> {
   if (isEmbedded()) return { kind: 'member', membership: await watchInFrame(session) };
   const link = secretInAddress('token') ?? localStorage.getItem(linkKeyFor(session));
   const own = read(localStorage, keyFor(session));
-  const stored = [
-    read(sessionStorage, keyFor(session)),
-    // A teacher who tries their own class as a student should see what a student does.
-    own?.classCode ? own : undefined,
-    hostMembership(),
-    own,
-  ].filter((each) => each !== undefined);
   const remember = (membership: Membership): Membership => {
     sessionStorage.setItem(keyFor(session), JSON.stringify(membership));
     const isBest =
-      membership.role !== 'host' &&
+      membership.token !== signedIn()?.token &&
       (membership.role !== 'viewer' || !read(localStorage, keyFor(session)));
     if (isBest) keepMembership(session, membership);
     clearAddress();
@@ -79,6 +92,15 @@ export async function enterSession(session: string): Promise<SessionAccess> {
         problem = error;
         return undefined;
       });
+  const asSignedIn = await signedInTo(session, offer && link);
+  const stored = [
+    read(sessionStorage, keyFor(session)),
+    // A teacher who tries their own class as a student should see what a student does.
+    own?.classCode ? own : undefined,
+    asSignedIn && hasRole(asSignedIn.role, own?.role ?? 'viewer') ? asSignedIn : undefined,
+    own,
+    asSignedIn,
+  ].filter((each) => each !== undefined);
   const isToAPlace = location.search !== '';
   for (const membership of stored) {
     const fits =
@@ -106,6 +128,17 @@ export async function enterSession(session: string): Promise<SessionAccess> {
   };
 }
 
+/** The host, or the account with its role there. A link adds the session to those shared with it. */
+async function signedInTo(session: string, link?: string | null): Promise<Membership | undefined> {
+  const person = signedIn();
+  if (!person || person.role === 'host') return person;
+  const api = apiAs(person.token);
+  const asking = link
+    ? api('POST /account/shared', { body: { token: link } })
+    : api('GET /sessions/:id', { id: session });
+  return (await isAccepted(asking)) ? { ...person, role: (await asking).role } : undefined;
+}
+
 /** Another site's page decides what is clicked in its frame, so only a view link works there. */
 async function watchInFrame(session: string): Promise<Membership> {
   const token = secretInAddress('token') ?? '';
@@ -126,9 +159,7 @@ export function rememberName(name: string): void {
 
 export function mayOpen(session: string): boolean {
   return Boolean(
-    hostMembership() ??
-    read(localStorage, keyFor(session)) ??
-    localStorage.getItem(linkKeyFor(session)),
+    signedIn() ?? read(localStorage, keyFor(session)) ?? localStorage.getItem(linkKeyFor(session)),
   );
 }
 
@@ -147,10 +178,15 @@ export function openFork(from: Membership, { id, membership }: NewSessionLinks):
 }
 
 export function forgetClass(code: string): void {
-  for (const storage of [localStorage, sessionStorage]) {
-    const keys = Object.keys(storage).filter((key) => key.startsWith(keyFor('')));
-    for (const key of keys) if (read(storage, key)?.classCode === code) storage.removeItem(key);
-  }
+  forgetMemberships(({ classCode }) => classCode === code);
+}
+
+function forgetMemberships(isUnwanted: (membership: Membership) => boolean): void {
+  for (const storage of [localStorage, sessionStorage])
+    for (const key of Object.keys(storage).filter((each) => each.startsWith(keyFor('')))) {
+      const membership = read(storage, key);
+      if (membership && isUnwanted(membership)) storage.removeItem(key);
+    }
 }
 
 /** Whether the server accepted a request's token. Any other failure is thrown. */
@@ -164,8 +200,8 @@ export async function isAccepted(request: Promise<unknown>): Promise<boolean> {
   }
 }
 
-/** The host's stored membership, if the server still accepts it. */
-export async function acceptedHost(): Promise<Membership | undefined> {
-  const known = hostMembership();
+/** The host's or the account's stored membership, if the server still accepts it. */
+export async function acceptedSignIn(): Promise<Membership | undefined> {
+  const known = signedIn();
   return known && (await isAccepted(apiAs(known.token)('GET /server'))) ? known : undefined;
 }

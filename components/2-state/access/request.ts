@@ -28,11 +28,11 @@ async function send(token: string, method: string, url: string, body?: object): 
     throw new RequestError(NO_ANSWER, 0);
   });
   if (response.ok) return response;
-  const answer = (await response.json().catch(() => undefined)) as
-    { error?: { message?: string } } | undefined;
+  const answer = (await response.json().catch(() => undefined)) as Partial<ErrorAnswer> | undefined;
   throw new RequestError(
     answer?.error?.message ?? `The server answered ${response.status}.`,
-    response.status,
+    // It stands for a 401, so the page goes on to any other token that it has.
+    answer?.error?.code === 'too_many_failures' ? 401 : response.status,
   );
 }
 
@@ -53,6 +53,13 @@ export function sendAs(token: string, origin = ''): Send {
 /** The HTTP API, called with this token. */
 export function apiAs(token: string): Client {
   return createClient(sendAs(token));
+}
+
+/** The same, for a page that loads again after each change that it makes. */
+export function apiTelling(token: string, onChange: () => void): Client {
+  return createClient((method, path, body) =>
+    sendAs(token)(method, path, body).finally(() => method !== 'GET' && onChange()),
+  );
 }
 
 /** A plain link cannot carry the token, since that goes in a header. */

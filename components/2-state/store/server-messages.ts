@@ -6,8 +6,8 @@ import type { PageState } from './state';
 export function applyMessage(page: PageState, message: ServerMessage): Partial<PageState> {
   switch (message.type) {
     case 'welcome': {
-      const { you, role, server } = message;
-      return { you, role, server, isOffline: false, cursors: {} };
+      const { you, role, isInCharge, server } = message;
+      return { you, role, isInCharge, server, isOffline: false, cursors: {} };
     }
     case 'events':
       return {

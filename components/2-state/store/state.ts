@@ -55,6 +55,8 @@ export type Preferences = Pick<PageState, 'runChoice' | 'readUpTo' | 'isPresenti
 export interface PageState {
   you: Actor;
   role: Role;
+  /** The host, the account that owns the session, or one of its class's staff. */
+  isInCharge: boolean;
   server?: ServerInfo;
   agents?: AgentChoices;
   isOffline: boolean;
@@ -127,6 +129,7 @@ export function initialState({ actor, role }: Pick<Membership, 'actor' | 'role'>
   return {
     you: actor,
     role,
+    isInCharge: role === 'host',
     isOffline: false,
     loaded: false,
     events: [],

@@ -13,7 +13,7 @@ export function RunOptions(): ReactNode {
   const client = useClient();
   const agents = usePage((page) => page.agents);
   const choice = useRunChoice();
-  const isHost = usePage(({ role }) => role === 'host');
+  const isInCharge = usePage((page) => page.isInCharge);
   const model = useChosenModel();
   if (!agents || !model) return null;
   const { strategy = agents.strategies[0]?.name ?? 'adi', patches } = choice;
@@ -47,7 +47,7 @@ export function RunOptions(): ReactNode {
         <p className="mt-1 text-xs text-muted">
           {model === BUILTIN && 'A fixed algorithm that needs no key. '}
           {agents.modelsWithheld && "The host's other models are closed to you here."}
-          {isHost && (
+          {isInCharge && (
             <a href="/settings" target="_blank" className={LINK}>
               Set up models
             </a>

@@ -38,7 +38,8 @@ export function PresentationBanner({ className }: { className: string }): ReactN
 export function TeacherBanner({ className }: { className: string }): ReactNode {
   const client = useClient();
   const { inClass, isPresented } = usePage(({ live }) => live);
-  const isTeacher = usePage(({ role }) => role === 'host');
+  const isTeacher = usePage(({ isInCharge }) => isInCharge);
+  const mayPresent = usePage(({ role }) => role !== 'controller');
   if (!inClass || !isTeacher) return null;
   const { code, student } = inClass;
   const toggle = (): Promise<unknown> =>
@@ -59,9 +60,11 @@ export function TeacherBanner({ className }: { className: string }): ReactNode {
           ? 'The class is watching, and follows you.'
           : 'What you do here is recorded as yours.'}
       </span>
-      <Button action={toggle} className="h-6!">
-        {isPresented ? 'Stop presenting' : 'Present to the class'}
-      </Button>
+      {mayPresent && (
+        <Button action={toggle} className="h-6!">
+          {isPresented ? 'Stop presenting' : 'Present to the class'}
+        </Button>
+      )}
       <a href={`/teach/${code}`} className={clsx(LINK, 'ml-2')}>
         Dashboard
       </a>

@@ -7,6 +7,7 @@ import type { AgentChoices } from '@/lib/contract/settings';
 import { plural } from '@/lib/text';
 import { Check, modelOptions, Select } from '@/components/1-ui/choice';
 import { Field, Form, type FieldReader } from '@/components/1-ui/form';
+import { useProvider } from '@/components/3-widgets/signed-in-only';
 
 interface ClassFormProps {
   puzzles: Pick<PuzzleSummary, 'id' | 'title' | 'difficulty' | 'concepts'>[];
@@ -27,6 +28,8 @@ export function ClassForm({
 }: ClassFormProps): ReactNode {
   // The dashboard's copy goes on changing while the form is open.
   const [opened] = useState(settings);
+  const { provider } = useProvider();
+  const offersSignIn = provider !== undefined || opened?.needsSignIn;
   const [agent, setAgent] = useState(settings?.agent ?? 'tutor');
   const [model, setModel] = useState(settings?.model ?? agents.defaultModel);
   const [ticked, setTicked] = useState(settings?.puzzles ?? []);
@@ -50,6 +53,7 @@ export function ClassForm({
           studentTokens: cap('studentTokens'),
         }),
       isClosed: field('isClosed') === 'on',
+      ...(offersSignIn && { needsSignIn: field('needsSignIn') === 'on' }),
     };
     // Only changed fields are sent, since another tab may have changed the others.
     const isChanged = ([key, value]: [string, unknown]): boolean =>
@@ -154,6 +158,14 @@ export function ClassForm({
           </>
         )}
       </div>
+      {offersSignIn && (
+        <Check
+          label="Students sign in"
+          name="needsSignIn"
+          hint="Their work follows them to any computer, and the CSV has their verified email."
+          defaultChecked={settings?.needsSignIn}
+        />
+      )}
       {settings && (
         <Check
           label="Close to newcomers"

@@ -10,7 +10,7 @@ import { ClassForm } from './class-form';
 
 type ClassListProps = Pick<ComponentProps<typeof ClassForm>, 'puzzles' | 'agents'> & {
   token: string;
-  classes: ClassSummary[];
+  classes: (ClassSummary & { ownerName?: string })[];
 };
 
 export function ClassList({ token, classes, ...choices }: ClassListProps): ReactNode {
@@ -36,14 +36,19 @@ export function ClassList({ token, classes, ...choices }: ClassListProps): React
         </p>
       )}
       <ul className="divide-y overflow-hidden rounded-xl border bg-surface empty:hidden">
-        {classes.map(({ code, title, puzzles, agent }) => (
+        {classes.map(({ code, title, puzzles, agent, ownerName }) => (
           <li key={code}>
             <a
               href={`/teach/${code}`}
               className="flex items-center gap-3 px-4 py-2.5 hover:bg-sunken"
             >
               <Users size={16} aria-hidden className="shrink-0 text-muted" />
-              <span className="mr-auto truncate font-medium">{title}</span>
+              <span className="mr-auto truncate font-medium">
+                {title}
+                {ownerName && (
+                  <span className="pl-2 font-normal text-muted">taught by {ownerName}</span>
+                )}
+              </span>
               <span className="text-muted">
                 {plural(puzzles.length, 'puzzle')} · agent: {AGENT_ROLES[agent].toLowerCase()}
               </span>

@@ -37,7 +37,11 @@ export function SettingsDialog({ token, board, api, onClose }: SettingsDialogPro
     );
   const removed = Object.entries(board.titles)
     .filter(([id]) => !gallery?.puzzles.some((puzzle) => puzzle.id === id))
-    .map(([id, title]) => ({ id, title, concepts: ['no longer in the gallery'] }));
+    .map(([id, title]) => ({
+      id,
+      title,
+      concepts: [board.yourRole === 'owner' ? 'no longer in the gallery' : 'not in your gallery'],
+    }));
   const countStarted = (id: string): number =>
     board.students.filter(({ cells }) =>
       cells.some(({ puzzle, session }) => puzzle === id && session),
@@ -57,13 +61,15 @@ export function SettingsDialog({ token, board, api, onClose }: SettingsDialogPro
             countStarted={countStarted}
             onSubmit={(change) => api('PATCH /classes/:code', { body: change }).then(onClose)}
           />
-          <Button
-            look="quiet"
-            onClick={() => setIsDeleting(true)}
-            className="float-left -mt-8 -ml-2.5 h-8 text-bad"
-          >
-            Delete class
-          </Button>
+          {board.yourRole === 'owner' && (
+            <Button
+              look="quiet"
+              onClick={() => setIsDeleting(true)}
+              className="float-left -mt-8 -ml-2.5 h-8 text-bad"
+            >
+              Delete class
+            </Button>
+          )}
         </>
       ) : (
         <Pending problem={problem} />

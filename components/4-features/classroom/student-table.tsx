@@ -78,6 +78,14 @@ export function StudentTable({ board, api }: { board: Dashboard; api: Client<'co
                   <div className="flex items-center gap-x-1 max-sm:flex-wrap">
                     <span title={student.name} className="mr-auto truncate max-sm:w-full">
                       {student.name}
+                      {student.verifiedAs && (
+                        <span
+                          title={student.verifiedAs}
+                          className="block truncate text-xs font-normal text-muted"
+                        >
+                          {student.verifiedAs}
+                        </span>
+                      )}
                     </span>
                     {student.handRaisedAt && (
                       <Button
@@ -87,18 +95,22 @@ export function StudentTable({ board, api }: { board: Dashboard; api: Client<'co
                         className="border-warn! text-warn"
                       />
                     )}
-                    <IconButton
-                      icon={Link2}
-                      label={`Copy the personal link of ${student.name}`}
-                      action={() => copyLink(student)}
-                      className="text-muted"
-                    />
-                    <IconButton
-                      icon={UserX}
-                      label={`Remove ${student.name}`}
-                      onClick={() => setToDelete(student)}
-                      className="text-muted"
-                    />
+                    {board.yourRole !== 'assistant' && !student.verifiedAs && (
+                      <IconButton
+                        icon={Link2}
+                        label={`Copy the personal link of ${student.name}`}
+                        action={() => copyLink(student)}
+                        className="text-muted"
+                      />
+                    )}
+                    {board.yourRole !== 'assistant' && (
+                      <IconButton
+                        icon={UserX}
+                        label={`Remove ${student.name}`}
+                        onClick={() => setToDelete(student)}
+                        className="text-muted"
+                      />
+                    )}
                   </div>
                 </th>
                 {student.cells.map((cell) => (

@@ -43,11 +43,11 @@ function Contenders({ contenders }: { contenders: ContenderLinks[] }): ReactNode
     const disconnects = clients.map((each) => each.connect());
     return () => disconnects.forEach((disconnect) => disconnect());
   }, [clients]);
-  const isHost = usePage(({ role }) => role === 'host');
+  const isInCharge = usePage((page) => page.isInCharge);
   useEffect(() => {
-    for (const { session, viewToken, token = viewToken } of isHost ? [] : contenders)
+    for (const { session, viewToken, token = viewToken } of isInCharge ? [] : contenders)
       if (token) rememberLink(session, token);
-  }, [contenders, isHost]);
+  }, [contenders, isInCharge]);
   const isPresenting = usePage((page) => page.isPresenting);
   useEffect(
     () => clients.forEach(({ store }) => store.setPresenting(isPresenting)),

@@ -25,7 +25,7 @@ export function SaveAsPuzzle({ onClose }: { onClose(): void }): ReactNode {
         ran?.some(({ id }) => id.startsWith(`${path}::`)),
     )
     .slice(0, MAX_LISTED_TESTS);
-  const [saved, setSaved] = useState<{ folder: string; proof: PuzzleProof }>();
+  const [saved, setSaved] = useState<{ folder?: string; proof: PuzzleProof }>();
   const save = async (field: FieldReader): Promise<void> => {
     await client.saveDrafts();
     const start = field('start') === 'first' ? 'first' : 'now';
@@ -46,7 +46,11 @@ export function SaveAsPuzzle({ onClose }: { onClose(): void }): ReactNode {
             {ok
               ? 'You can edit it on the start page.'
               : 'It failed its proof, so it is offered to nobody. Edit it on the start page, or mend the code here and save it again under the same title.'}{' '}
-            Its folder is <Code>{saved.folder}</Code>.
+            {saved.folder && (
+              <>
+                Its folder is <Code>{saved.folder}</Code>.
+              </>
+            )}
           </span>
         }
         onClose={onClose}

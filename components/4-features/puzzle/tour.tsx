@@ -38,7 +38,7 @@ function isDone(
 export function Tour(): ReactNode {
   const key = `sidestep.tour.${useClient().id}`;
   const canAct = useCanAct();
-  const isSteppingIn = usePage(({ live, role }) => Boolean(live.inClass) && role === 'host');
+  const isSteppingIn = usePage(({ live, isInCharge }) => Boolean(live.inClass) && isInCharge);
   const stops = usePage(({ state }) => state.setup.tour);
   const step = usePage(({ state }) => state.step);
   const [{ stop, since }, setPosition] = useState<Position>(

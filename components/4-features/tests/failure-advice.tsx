@@ -37,7 +37,7 @@ export function FailureAdvice({ evaluation }: { evaluation: Evaluation }): React
 
 export function InstallButton({ suggestion }: { suggestion?: string }): ReactNode {
   // A benchmark's task keeps the packages that its check runs with.
-  const canInstall = usePage(({ role, state }) => role === 'host' && !state.setup.benchmark);
+  const canInstall = usePage(({ isInCharge, state }) => isInCharge && !state.setup.benchmark);
   const [isOpen, setIsOpen] = useState(false);
   return (
     canInstall && (

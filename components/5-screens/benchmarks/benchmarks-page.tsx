@@ -6,13 +6,13 @@ import { PlainPage } from '@/components/1-ui/plain-page';
 import { apiAs } from '@/components/2-state/access/request';
 import { useLoaded } from '@/components/2-state/queries';
 import { useServerWork } from '@/components/2-state/use-server-work';
-import { HostOnly } from '@/components/3-widgets/host-only';
+import { SignedInOnly } from '@/components/3-widgets/signed-in-only';
 import { WorkProgress } from '@/components/3-widgets/work-progress';
 import { DatasetChooser } from '@/components/4-features/benchmarks/dataset-chooser';
 import { TaskBrowser } from './task-browser';
 
 export function BenchmarksPage(): ReactNode {
-  return <HostOnly>{(token) => <Benchmarks token={token} />}</HostOnly>;
+  return <SignedInOnly>{(token) => <Benchmarks token={token} />}</SignedInOnly>;
 }
 
 function Benchmarks({ token }: { token: string }): ReactNode {

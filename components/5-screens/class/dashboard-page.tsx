@@ -1,6 +1,6 @@
 'use client';
 
-import { Download, Pause, Play, QrCode as QrIcon, Settings2 } from 'lucide-react';
+import { Download, Pause, Play, QrCode as QrIcon, Settings2, Users } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { formatCost } from '@/lib/agent/runs';
 import { AGENT_ROLES } from '@/lib/classes';
@@ -12,16 +12,17 @@ import { Notice, WaitingPage } from '@/components/1-ui/notice';
 import { PlainPage } from '@/components/1-ui/plain-page';
 import { apiAs, download, sendAs } from '@/components/2-state/access/request';
 import { pollEvery, useLoaded } from '@/components/2-state/queries';
-import { HostOnly } from '@/components/3-widgets/host-only';
+import { SignedInOnly } from '@/components/3-widgets/signed-in-only';
 import { Invitation } from '@/components/4-features/classroom/invitation';
 import { RaisedHands } from '@/components/4-features/classroom/raised-hands';
 import { SettingsDialog } from '@/components/4-features/classroom/settings-dialog';
+import { StaffDialog } from '@/components/4-features/classroom/staff-dialog';
 import { StudentTable } from '@/components/4-features/classroom/student-table';
 
 const POLL_MS = 1000;
 
 export function DashboardPage({ code }: { code: string }): ReactNode {
-  return <HostOnly>{(token) => <Board token={token} code={code} />}</HostOnly>;
+  return <SignedInOnly>{(token) => <Board token={token} code={code} />}</SignedInOnly>;
 }
 
 function Board({ token, code }: { token: string; code: string }): ReactNode {
@@ -31,7 +32,8 @@ function Board({ token, code }: { token: string; code: string }): ReactNode {
     ...pollEvery(POLL_MS),
   });
   const { value: board, problem, refresh } = polled;
-  const [isEditing, setIsEditing] = useState(false);
+  const [dialog, setDialog] = useState<'settings' | 'staff'>();
+  const close = (): void => setDialog(undefined);
   // The invitation is on the projector, so it must stay when the first student joins.
   const [isInviting, setIsInviting] = useState(false);
   if (board?.students.length === 0 && !isInviting) setIsInviting(true);
@@ -71,22 +73,29 @@ function Board({ token, code }: { token: string; code: string }): ReactNode {
           >
             Invite
           </Button>
-          <Button
-            look={isPaused ? 'primary' : 'plain'}
-            icon={isPaused ? Play : Pause}
-            action={() => api('PATCH /classes/:code', { body: { isPaused: !isPaused } })}
-          >
-            {isPaused ? 'Resume class' : 'Pause class'}
-          </Button>
-          <Button
-            icon={Download}
-            action={() => download(token, pathOf('GET /classes/:code/csv', { code }))}
-          >
-            Export CSV
-          </Button>
-          <Button icon={Settings2} onClick={() => setIsEditing(true)}>
-            Settings
-          </Button>
+          {board.yourRole !== 'assistant' && (
+            <>
+              <Button
+                look={isPaused ? 'primary' : 'plain'}
+                icon={isPaused ? Play : Pause}
+                action={() => api('PATCH /classes/:code', { body: { isPaused: !isPaused } })}
+              >
+                {isPaused ? 'Resume class' : 'Pause class'}
+              </Button>
+              <Button
+                icon={Download}
+                action={() => download(token, pathOf('GET /classes/:code/csv', { code }))}
+              >
+                Export CSV
+              </Button>
+              <Button icon={Users} onClick={() => setDialog('staff')}>
+                Staff
+              </Button>
+              <Button icon={Settings2} onClick={() => setDialog('settings')}>
+                Settings
+              </Button>
+            </>
+          )}
         </>
       }
     >
@@ -103,7 +112,10 @@ function Board({ token, code }: { token: string; code: string }): ReactNode {
             className="flex items-center gap-3 rounded-md bg-accent/8 py-1 pr-1 pl-3"
           >
             <span className="mr-auto">Everyone is watching {board.presented}&rsquo;s session.</span>
-            <Button action={() => api('PATCH /classes/:code', { body: { presenting: null } })}>
+            <Button
+              disabled={board.yourRole === 'assistant'}
+              action={() => api('PATCH /classes/:code', { body: { presenting: null } })}
+            >
               Stop presenting
             </Button>
           </p>
@@ -122,9 +134,10 @@ function Board({ token, code }: { token: string; code: string }): ReactNode {
           <StudentTable board={board} api={api} />
         )}
       </div>
-      {isEditing && (
-        <SettingsDialog token={token} board={board} api={api} onClose={() => setIsEditing(false)} />
+      {dialog === 'settings' && (
+        <SettingsDialog token={token} board={board} api={api} onClose={close} />
       )}
+      {dialog === 'staff' && <StaffDialog staff={board.staff} api={api} onClose={close} />}
     </PlainPage>
   );
 }

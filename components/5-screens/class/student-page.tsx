@@ -3,7 +3,7 @@
 import { useState, type ReactNode } from 'react';
 import type { StudentPuzzle } from '@/lib/contract/classes';
 import { Problem } from '@/components/1-ui/form';
-import { Refusal, WaitingPage } from '@/components/1-ui/notice';
+import { Notice, Refusal, WaitingPage } from '@/components/1-ui/notice';
 import { PlainPage } from '@/components/1-ui/plain-page';
 import {
   clearAddress,
@@ -17,20 +17,24 @@ import { studentKey, useStudent, type StudentState } from '@/components/2-state/
 import { useSignIn } from '@/components/2-state/access/use-sign-in';
 import { JoinForm } from '@/components/3-widgets/join-form';
 import { PuzzleCards } from '@/components/3-widgets/puzzle-cards';
+import { SignInButton, useProvider } from '@/components/3-widgets/signed-in-only';
 import { PauseBanner } from '@/components/4-features/classroom/class-banners';
 import { HandButton } from '@/components/4-features/classroom/hand-button';
 import { PersonalLink } from '@/components/4-features/classroom/personal-link';
+import { StudentData } from '@/components/4-features/classroom/student-data';
 import { ClassGate } from '../session/class-gate';
 
-async function enterClass(code: string): Promise<{ title: string; token?: string }> {
-  const { title } = await apiAs('')('GET /join/:code', { code });
+async function enterClass(
+  code: string,
+): Promise<{ title: string; needsSignIn?: boolean; token?: string }> {
+  const { title, needsSignIn } = await apiAs('')('GET /join/:code', { code });
   const given = secretInAddress('student');
   const token = given ?? localStorage.getItem(studentKey(code));
-  if (!token) return { title };
+  if (!token) return { title, needsSignIn };
   const check = apiAs(token)('GET /student');
   // A link that is refused is an error. A stored token that is refused means joining again.
   if (given) await check;
-  else if (!(await isAccepted(check))) return { title };
+  else if (!(await isAccepted(check))) return { title, needsSignIn };
   // On a shared computer, the last student's sessions must not stay open to this one.
   if (token !== localStorage.getItem(studentKey(code))) forgetClass(code);
   localStorage.setItem(studentKey(code), token);
@@ -50,12 +54,29 @@ export function StudentPage({ code }: { code: string }): ReactNode {
   if (problem) return <Refusal title="This class cannot be opened" reason={problem} />;
   if (!value) return <WaitingPage>Opening the class…</WaitingPage>;
   if (token) return <Joined key={token} code={code} token={token} />;
+  if (value.needsSignIn) return <SignInToClass title={value.title} code={code} />;
   return (
     <JoinForm
       title={value.title}
       hint="Your teacher sees it. If you have joined before, open your personal link instead."
       onJoin={join}
     />
+  );
+}
+
+function SignInToClass({ title, code }: { title: string; code: string }): ReactNode {
+  const { provider, loading } = useProvider();
+  return (
+    <Notice title={`Join “${title}”`}>
+      <p className="text-muted">
+        Your work then follows you to any computer. Your teacher sees your name and your email.
+      </p>
+      {provider ? (
+        <SignInButton provider={provider} classCode={code} />
+      ) : (
+        !loading && <Problem>This server no longer has single sign-on. Tell your teacher.</Problem>
+      )}
+    </Notice>
   );
 }
 
@@ -101,7 +122,8 @@ function Puzzles({ student }: { student: StudentState }): ReactNode {
           <PuzzleCards puzzles={earlier} onStart={start} />
         </section>
       )}
-      <PersonalLink code={code} token={token} />
+      <PersonalLink code={code} token={token} isSignedIn={value.isSignedIn} />
+      <StudentData code={code} token={token} />
     </PlainPage>
   );
 }

@@ -16,12 +16,14 @@ const FIRST_SHOWN = 6;
 
 interface GalleryProps extends PuzzleListing {
   token: string;
+  isHost: boolean;
   onStart(body: object): Promise<void>;
   onChange(): void;
 }
 
 export function Gallery({
   token,
+  isHost,
   puzzles,
   drafts,
   problems,
@@ -128,7 +130,7 @@ export function Gallery({
         >
           <Form submit="Add" onSubmit={(field) => add(field('source'))}>
             <Field
-              label="A git URL, or a folder on the server's machine"
+              label={isHost ? "A git URL, or a folder on the server's machine" : 'A git URL'}
               name="source"
               code
               required

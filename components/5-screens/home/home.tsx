@@ -1,6 +1,6 @@
 'use client';
 
-import { History, Settings2, Users } from 'lucide-react';
+import { CircleUser, Contact, History, Settings2, Users } from 'lucide-react';
 import Link from 'next/link';
 import type { ReactNode } from 'react';
 import { modelLabel } from '@/lib/agent/runs';
@@ -10,8 +10,8 @@ import { PlainPage } from '@/components/1-ui/plain-page';
 import { apiAs } from '@/components/2-state/access/request';
 import { pollEvery, useLoaded } from '@/components/2-state/queries';
 import { useShowSession } from '@/components/2-state/use-show-session';
-import { HostOnly } from '@/components/3-widgets/host-only';
 import { SandboxWarning } from '@/components/3-widgets/sandbox-warning';
+import { SignedInOnly } from '@/components/3-widgets/signed-in-only';
 import { ClassList } from '@/components/4-features/classroom/class-list';
 import { Gallery } from './gallery';
 import { ImportSession } from './import-session';
@@ -22,10 +22,10 @@ import { RecentSessions } from './recent-sessions';
 const POLL_MS = 10_000;
 
 export function Home(): ReactNode {
-  return <HostOnly>{(token) => <HostHome token={token} />}</HostOnly>;
+  return <SignedInOnly>{(token) => <OwnHome key={token} token={token} />}</SignedInOnly>;
 }
 
-function HostHome({ token }: { token: string }): ReactNode {
+function OwnHome({ token }: { token: string }): ReactNode {
   const open = useShowSession();
   const api = apiAs(token);
   const { value, problem, refresh } = useLoaded({
@@ -34,14 +34,14 @@ function HostHome({ token }: { token: string }): ReactNode {
       Promise.all([
         api('GET /server'),
         api('GET /puzzles'),
-        api('GET /sessions'),
+        api('GET /account'),
         api('GET /agents'),
         api('GET /classes'),
       ]),
     ...pollEvery(POLL_MS),
   });
   const start = (body: object): Promise<void> => api('POST /sessions', { body }).then(open);
-  const [server, gallery, recent, agents, taught] = value ?? [];
+  const [server, gallery, me, agents, taught] = value ?? [];
   return (
     <PlainPage
       title="Debug Python side by side with an agent"
@@ -58,13 +58,30 @@ function HostHome({ token }: { token: string }): ReactNode {
           <Link href="/settings" className={NAV_LINK}>
             <Settings2 size={15} aria-hidden /> Models
           </Link>
+          {me?.account ? (
+            <Link href="/account" className={NAV_LINK}>
+              <CircleUser size={15} aria-hidden /> {me.account.name}
+            </Link>
+          ) : (
+            me && (
+              <Link href="/accounts" className={NAV_LINK}>
+                <Contact size={15} aria-hidden /> Accounts
+              </Link>
+            )
+          )}
         </>
       }
     >
       {(problem || !value) && <Pending problem={problem} />}
-      {server && gallery && recent && agents && taught && (
+      {server && gallery && me && agents && taught && (
         <>
-          <Gallery token={token} {...gallery} onStart={start} onChange={refresh} />
+          <Gallery
+            token={token}
+            isHost={!me.account}
+            {...gallery}
+            onStart={start}
+            onChange={refresh}
+          />
           <OwnCode token={token} />
           <ClassList
             token={token}
@@ -72,7 +89,7 @@ function HostHome({ token }: { token: string }): ReactNode {
             puzzles={gallery.puzzles}
             agents={agents}
           />
-          <RecentSessions onChange={refresh} sessions={recent.sessions} token={token}>
+          <RecentSessions token={token} pollMs={POLL_MS}>
             <ImportSession onImport={(body) => api('POST /imports', { body }).then(open)} />
           </RecentSessions>
           <p className="text-xs text-muted">

@@ -1,5 +1,6 @@
 import { useEffect, useState, type ReactNode } from 'react';
 import { useStore } from 'zustand';
+import { hasRole } from '@/lib/actors';
 import type { Membership } from '@/lib/contract/api';
 import { Refusal, WaitingPage } from '@/components/1-ui/notice';
 import { toastOnError } from '@/components/1-ui/toast-on-error';
@@ -40,7 +41,7 @@ export default function Connected({ id, membership, presentedFor }: ConnectedPro
 
   const teacher = useStore(
     client.store,
-    ({ present }) => present.find(({ role }) => role === 'host')?.actor,
+    ({ present }) => present.find(({ role }) => hasRole(role, 'owner'))?.actor,
   );
   useEffect(() => client.store.setPresentedFor(presentedFor), [client, presentedFor]);
   useEffect(

@@ -16,7 +16,7 @@ export function SetupDialog({
 }): ReactNode {
   const client = useClient();
   const setup = usePage(({ state }) => state.setup);
-  const isHost = usePage(({ role }) => role === 'host');
+  const isInCharge = usePage((page) => page.isInCharge);
   const seconds = setup.seconds ?? DEFAULT_SECONDS;
   const save = async (field: FieldReader): Promise<void> => {
     const texts = ['title', 'run', 'input', 'expectedOutput'];
@@ -87,7 +87,7 @@ export function SetupDialog({
           hint="Installed packages that pdb and recordings treat as your own code."
         />
       </Form>
-      {isHost && !setup.benchmark && (
+      {isInCharge && !setup.benchmark && (
         <div className="mt-4 flex gap-2 border-t pt-4">
           <Button icon={Puzzle} onClick={onSaveAsPuzzle}>
             Save as a puzzle

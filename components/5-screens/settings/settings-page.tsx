@@ -11,7 +11,7 @@ import { PlainPage } from '@/components/1-ui/plain-page';
 import { useWindowEvent } from '@/components/1-ui/use-window-event';
 import { apiAs, isConflict } from '@/components/2-state/access/request';
 import { useLoaded } from '@/components/2-state/queries';
-import { HostOnly } from '@/components/3-widgets/host-only';
+import { SignedInOnly } from '@/components/3-widgets/signed-in-only';
 import {
   changeOf,
   draftOf,
@@ -23,10 +23,12 @@ import type { ConnectionCheck } from '@/components/4-features/settings/model-lis
 import { SettingsFields } from '@/components/4-features/settings/settings-fields';
 
 export function SettingsPage(): ReactNode {
-  return <HostOnly>{(token) => <Settings token={token} />}</HostOnly>;
+  return (
+    <SignedInOnly>{(token, isHost) => <Settings token={token} isHost={isHost} />}</SignedInOnly>
+  );
 }
 
-function Settings({ token }: { token: string }): ReactNode {
+function Settings({ token, isHost }: { token: string; isHost: boolean }): ReactNode {
   const { value: first, problem } = useLoaded({
     queryKey: ['settings', token],
     queryFn: () => apiAs(token)('GET /settings'),
@@ -44,7 +46,11 @@ function Settings({ token }: { token: string }): ReactNode {
   return (
     <PlainPage
       title="Models and budgets"
-      lead="Keys stay on the server. No browser, sandbox, history or export gets one."
+      lead={
+        isHost
+          ? 'Keys stay on the server. No browser, sandbox, history or export gets one.'
+          : "With a key of your own, your sessions and classes use it and these settings, in place of the host's. It is stored encrypted, and no browser gets it."
+      }
     >
       {!latest && <Pending problem={problem} />}
       {latest && <SettingsForm token={token} latest={latest} onSaved={setNewer} />}
