@@ -67,6 +67,12 @@ try {
   );
   const { position } = (await large.adi('step-into add#500')).data;
 
+  const account = await host.account('Teacher');
+  await host.call('PATCH', `/accounts/${account.id}`, { tokens: 1000 });
+  await host.call('POST', `/classes/${code}/staff`, { who: account.id, role: 'assistant' });
+  await account.call('PATCH', '/settings', { providers: { openai: { key: 'no-real-key' } } });
+  await account.program('print("mine")\n', { title: 'Mine' });
+
   const shown = await showOutputs(host);
   const opened = await openProjectsAndTask(host, join(server.dataDir, 'sources'));
 
@@ -81,7 +87,8 @@ try {
   await read(fork.api, `${fork.path}/events`);
   await read(host.as(membership.token), `/sessions/${id}/events`);
   await read(large.api, `${large.path}/recordings/${position.recording}/frame?frame=add%23500`);
-  await read(host, ...shown.paths, '/sessions');
+  await read(host, ...shown.paths, '/sessions', '/audit');
+  await read(account, '/sessions', '/classes');
 
   await server.command('backup', join(folder, 'data'));
   writeFileSync(join(folder, 'session.sidestep.json'), await session.export('sidestep'));
@@ -99,6 +106,7 @@ try {
     comparison,
     opened,
     shown: shown.links,
+    account: account.token,
     readings,
   };
   writeFileSync(join(folder, 'expected.json'), `${JSON.stringify(facts)}\n`);

@@ -147,7 +147,20 @@ async function pictureBenchmarks(): Promise<void> {
   await take(page, 'benchmarks', 'To reproduce');
 }
 
+async function pictureAccounts(): Promise<void> {
+  for (const [name, sessions] of Object.entries({ 'Teacher A': 3, 'Teacher B': 1 })) {
+    const account = await server.host.account(name);
+    await server.host.call('PATCH', `/accounts/${account.id}`, { tokens: 2_000_000 });
+    for (let count = 0; count < sessions; count++)
+      await (await account.createSession({ puzzle: 'parcel-rates' })).act('eval');
+  }
+  const page = await visit(server.link);
+  await page.getByRole('link', { name: 'Accounts' }).click();
+  await take(page, 'accounts', 'Created the account of');
+}
+
 const SCENES = {
+  accounts: pictureAccounts,
   session: pictureSession,
   objects: pictureObjects,
   workbench: pictureWorkbench,
