@@ -64,6 +64,7 @@ async function pictureSession(): Promise<void> {
 
 async function pictureObjects(): Promise<void> {
   const page = await visit(server.link);
+  await press(page, /^Show all/);
   await press(page, /^The seat that sold three times/);
   await page.getByText('2/3 tests passing').waitFor();
   await page.locator('.cm-lineNumbers').getByText('21', { exact: true }).click();
@@ -88,8 +89,9 @@ async function pictureWorkbench(): Promise<void> {
   await page.goto(links.url);
   await page.locator('.cm-line').first().waitFor();
   await page.keyboard.press('Control+p');
-  await page.keyboard.type('views/graph\r');
-  await page.getByText('class ObjectIds').waitFor();
+  await page.keyboard.type('views/graph');
+  await page.getByRole('option', { name: 'graph.py' }).first().click();
+  await page.getByText('The frames of a stack').waitFor();
   await page.keyboard.press('Control+p');
   await page.keyboard.type('main');
   await take(page, 'workbench', 'sidestep_runtime/recorder');
