@@ -69,7 +69,8 @@ function SignInToClass({ title, code }: { title: string; code: string }): ReactN
   return (
     <Notice title={`Join “${title}”`}>
       <p className="text-muted">
-        Your work then follows you to any computer. Your teacher sees your name and your email.
+        Sign in, and your work follows you to any computer. Your teacher sees your name and your
+        email.
       </p>
       {provider ? (
         <SignInButton provider={provider} classCode={code} />

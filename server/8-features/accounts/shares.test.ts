@@ -51,10 +51,10 @@ describe('sandboxes', () => {
   test("an account at its cap gets its own idle sandbox back, and takes nobody else's", async () => {
     const { host } = await serverWith({
       SIDESTEP_ACCOUNT_SANDBOXES: '1',
-      SIDESTEP_IDLE_MINUTES: '1',
+      SIDESTEP_IDLE_MINUTES: '2',
     });
     const ada = await host.account('Ada');
-    const [hosts, idle] = [await host.program(''), await ada.program('')];
+    const [hosts, idle] = [await host.program('n = 1'), await ada.program('n = 1')];
     for (const session of [hosts, idle]) await session.pdb('where');
     expect((await (await ada.program('')).act('eval')).ok).toBe(true);
     await expect

@@ -51,6 +51,11 @@ test('with no token, each route answers without waiting for the body', async () 
   expect(routes.length).toBeGreaterThan(30);
   for (const route of new Set(routes.map(({ method, path }) => `${method} ${path}`))) {
     const [method, path] = route.replace(/:\w+(\{[^}]*\})?/g, 'x').split(' ');
+    // A sign-in is in the body, which is therefore small.
+    if (path.startsWith('/api/sign-in/')) {
+      expect((await begin(method, path, { 'Content-Length': 40_000 }).answer).status).toBe(413);
+      continue;
+    }
     const { status } = await begin(method, path, { 'Transfer-Encoding': 'chunked' }).answer;
     // A class's code stands for a token.
     expect(status, route).toBe(path.startsWith('/api/join/') ? 404 : 401);
