@@ -32,16 +32,14 @@ export function outlineOf(source: string): PythonSymbol[] {
         if (isAssignment) assigned.add(name);
         const line = lineAt(own.from);
         const column = own.from - (starts[line - 1] ?? 0);
-        open
-          .at(-1)
-          ?.push({
-            name,
-            kind: KINDS[type] ?? 'variable',
-            line,
-            column,
-            lastLine: lineAt(to - 1),
-            children,
-          });
+        open.at(-1)?.push({
+          name,
+          kind: KINDS[type] ?? 'variable',
+          line,
+          column,
+          lastLine: lineAt(to - 1),
+          children,
+        });
       }
       if (KINDS[type]) open.push(children);
       // No definition stands inside an expression.

@@ -66,17 +66,18 @@ function qualified(symbols: PythonSymbol[], owner = ''): [string, PythonSymbol][
 export function Palette({ text: initial, onClose }: { text: string; onClose(): void }): ReactNode {
   const { store } = useClient();
   const [typed, setTyped] = useState(initial);
-  const [, mode = '', query = '', line] = /^([>@]?)\s*(.*?)(?::(\d*))?\s*$/s.exec(typed) ?? [];
+  const mode = typed.startsWith('>') ? 'commands' : typed.startsWith('@') ? 'symbols' : 'files';
+  const [, query = '', line] = /^[>@]?\s*(.*?)(?::(\d*))?\s*$/s.exec(typed) ?? [];
   const { value: files } = useFiles();
   const { path = '', symbols } = useOutline();
   const openPath = usePage(({ viewport }) => viewport?.path) ?? path;
 
   const choices = useMemo((): Choice[] => {
-    if (mode === '>')
+    if (mode === 'commands')
       return [...COMMANDS]
         .sort((a, b) => a.label.localeCompare(b.label))
         .map(({ label, keys, run }) => ({ text: label, aside: keys && describeKeys(keys), run }));
-    if (mode === '@')
+    if (mode === 'symbols')
       return qualified(symbols).map(([owner, { name, kind, line: at, column }]) => ({
         text: owner + name,
         nameAt: owner.length,
@@ -97,7 +98,7 @@ export function Palette({ text: initial, onClose }: { text: string; onClose(): v
     }));
   }, [mode, files, symbols, path, store]);
   const ranked = useRanking(choices, query.replaceAll('\\', '/'));
-  const isLineOnly = !mode && !query && line !== undefined;
+  const isLineOnly = mode === 'files' && !query && line !== undefined;
   const toLine = {
     text: line ? `Go to line ${line}` : 'Type a line number',
     run: () => store.openFile(openPath, { line: Number(line) || undefined, takesFocus: true }),

@@ -143,7 +143,9 @@ describe.runIf(PROJECTS).each(WITH_PACKAGES)('matplotlib and pandas on %s', (_, 
 
     await session.adi('record');
     const query = new URLSearchParams({ ...question, frame: 'main#1', step: 2 });
-    const inTrace = await session.get(`/recordings/${(await session.recording()).id}/look?${query}`);
+    const inTrace = await session.get(
+      `/recordings/${(await session.recording()).id}/look?${query}`,
+    );
     expect(changesIn(inTrace)).toEqual(changes);
   });
 });
