@@ -148,6 +148,8 @@ test.each(readdirSync(packagePath('fixtures')))(
     );
 
     await host.call('DELETE', `/classes/${code}`);
+    for (const { id } of (await host.call('GET', '/accounts')).accounts)
+      await host.call('DELETE', `/accounts/${id}?heir=nobody`);
     for (const { id } of (await host.call('GET', '/sessions')).sessions)
       if (id !== early.links.id) await host.call('DELETE', `/sessions/${id}`);
     expect(await early.read('main.py')).toContain('prices[1:]');
