@@ -72,6 +72,10 @@ function skippedSuites(): string[] {
     if (!process.env[variable]) skipped.push(`SKIPPED ${suite}: ${variable} is not set.`);
   }
   if (skipped.length) skipped.push('".ci/run" prepares and runs all of these.');
+  if (!process.env.SIDESTEP_TEST_SLOW)
+    skipped.push(
+      'SKIPPED builtin on SymPy, which takes two minutes: SIDESTEP_TEST_SLOW is not set.',
+    );
   return skipped;
 }
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { packagePath } from '@/server/1-core/package';
-import { py, PYTHONS } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py } from '@/server/testing/environment';
 import { withoutAnnotations } from './python-annotations';
 import { loadRuntime } from './runtime-bundle';
 
@@ -43,7 +43,7 @@ function problemsIn(python: string, files: string[][]) {
   return execFileSync(python, ['-c', JUDGE], { input: JSON.stringify(files), encoding: 'utf8' });
 }
 
-test.each([...new Set([PYTHONS[0] ?? '', PYTHONS.at(-1) ?? ''])])(
+test.each(FIRST_AND_LAST_PYTHON)(
   'the runtime is sent as it was written, without annotations, in the syntax of 3.6: %s',
   (python) => {
     const files = Object.entries(sent).map(([name, lowered]) => [name, written(name), lowered]);

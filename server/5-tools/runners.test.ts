@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { readProject } from '@/server/8-features/uploads/folder';
-import { py, PYTHONS } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py } from '@/server/testing/environment';
 import { PROJECTS } from '@/server/testing/projects';
 import { useServer } from '@/server/testing/test-server';
 
-describe.each(PYTHONS)('on %s', (python) => {
+describe.each(FIRST_AND_LAST_PYTHON)('on %s', (python) => {
   const server = useServer({ python });
 
   test('python -c runs as in Python, and pdb and the recorder see its code', async () => {

@@ -8,6 +8,11 @@ export const BACKENDS = (process.env.SIDESTEP_TEST_BACKENDS ?? 'process').split(
 /** The runtime's behaviour is tested on each of these interpreters. */
 export const PYTHONS = (process.env.SIDESTEP_TEST_PYTHONS ?? 'python3').split(delimiter);
 
+/** The first records by a trace function, and the last by `sys.monitoring`. */
+export const FIRST_AND_LAST_PYTHON = PYTHONS.filter(
+  (_, at) => at === 0 || at === PYTHONS.length - 1,
+);
+
 const inFullRun = (sandbox: string) => process.env.SIDESTEP_TEST_ALL && BACKENDS.includes(sandbox);
 
 /**

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { INTERPRETERS, py } from '@/server/testing/environment';
+import { OLDEST_AND_NEWEST, py } from '@/server/testing/environment';
 import { useServer } from '@/server/testing/test-server';
 
-describe.each(INTERPRETERS)('changes that are easy to miss, on %s', (_, flags) => {
+describe.each(OLDEST_AND_NEWEST)('changes that are easy to miss, on %s', (_, flags) => {
   const server = useServer(flags);
   const changesIn = async (session, frame) =>
     (await session.adi(`step-into ${frame}`)).data.steps.map(({ changes }) => changes);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { py, PYTHONS } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py } from '@/server/testing/environment';
 import { isBefore } from '@/server/testing/python-version';
 import { useServer } from '@/server/testing/test-server';
 
@@ -101,7 +101,7 @@ const program = fc
     ].join('\n'),
   );
 
-describe.each(PYTHONS)('on %s', (python) => {
+describe.each(FIRST_AND_LAST_PYTHON)('on %s', (python) => {
   const server = useServer({ python });
 
   test('a recorded run prints what a plain one does, and has the values that a deep-copying tracer sees', async () => {

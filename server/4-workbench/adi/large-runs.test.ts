@@ -3,7 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { treatRunsAsLarge, withBudget } from '@/server/testing/budget';
-import { BACKENDS, py, PYTHONS, temporaryFolder } from '@/server/testing/environment';
+import { BACKENDS, FIRST_AND_LAST_PYTHON, py, temporaryFolder } from '@/server/testing/environment';
 import { serverWith, useServer } from '@/server/testing/test-server';
 
 const SHOP = py`
@@ -55,7 +55,7 @@ function outsideFile(content) {
 
 beforeEach(treatRunsAsLarge);
 
-describe.each(PYTHONS)('large runs on %s', (python) => {
+describe.each(FIRST_AND_LAST_PYTHON)('large runs on %s', (python) => {
   const server = useServer({ python });
   const suite = (run, files = {}) =>
     server.host.program({ 'shop.py': SHOP, 'test_it.py': TESTS, ...files }, { run });
@@ -304,7 +304,7 @@ describe.each(PYTHONS)('large runs on %s', (python) => {
 });
 
 describe('large runs', () => {
-  const server = useServer({ python: PYTHONS.at(-1) });
+  const server = useServer({ python: FIRST_AND_LAST_PYTHON.at(-1) });
 
   test('what was fetched is stored, and more can be fetched in a copy that has no parked process', async () => {
     const session = await server.host.program(py`

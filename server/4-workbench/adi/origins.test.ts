@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { treatRunsAsLarge } from '@/server/testing/budget';
-import { py, PYTHONS } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py } from '@/server/testing/environment';
 import { useServer } from '@/server/testing/test-server';
 
 const ORDERS = py`
@@ -43,7 +43,7 @@ const ORDERS = py`
   print(main())
 `;
 
-const CASES = PYTHONS.flatMap((python) => [
+const CASES = FIRST_AND_LAST_PYTHON.flatMap((python) => [
   ['small', python],
   ['large', python],
 ]);
@@ -107,7 +107,7 @@ describe.each(CASES)('in a %s run on %s', (size, python) => {
 });
 
 describe('on a long run', () => {
-  const server = useServer({ python: PYTHONS.at(-1) });
+  const server = useServer({ python: FIRST_AND_LAST_PYTHON.at(-1) });
 
   test('history is exact when it can no longer look after every line, and pages', async () => {
     const session = await server.host.program(py`

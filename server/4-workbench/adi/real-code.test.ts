@@ -48,15 +48,18 @@ describe.runIf(PROJECTS)('recording real projects', { timeout: 400_000 }, () => 
     );
   });
 
-  test('builtin starts from the failing test of SymPy, and fixes a wrong operator', async () => {
-    const path = 'sympy/functions/elementary/hyperbolic.py';
-    const run =
-      'python -m pytest sympy/functions/elementary/tests/test_hyperbolic.py -k "test_derivs or test_sinh_expansion"';
-    const right = 'return 1/sqrt(self.args[0]**2 + 1)';
-    const { session } = await withBug('sympy', run, path, right, right.replace('+', '-'));
-    expect((await runToEnd(session, {}, 300_000)).state).toBe('solved');
-    expect(await session.read(path)).toContain(right);
-  });
+  test.runIf(process.env.SIDESTEP_TEST_SLOW)(
+    'builtin starts from the failing test of SymPy, and fixes a wrong operator',
+    async () => {
+      const path = 'sympy/functions/elementary/hyperbolic.py';
+      const run =
+        'python -m pytest sympy/functions/elementary/tests/test_hyperbolic.py -k "test_derivs or test_sinh_expansion"';
+      const right = 'return 1/sqrt(self.args[0]**2 + 1)';
+      const { session } = await withBug('sympy', run, path, right, right.replace('+', '-'));
+      expect((await runToEnd(session, {}, 300_000)).state).toBe('solved');
+      expect(await session.read(path)).toContain(right);
+    },
+  );
 
   test("SymPy's own runner narrows to its failing test", async () => {
     const session = await server.host.program(

@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { treatRunsAsLarge } from '@/server/testing/budget';
-import { py, PYTHONS, temporaryFolder } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py, temporaryFolder } from '@/server/testing/environment';
 import { useServer } from '@/server/testing/test-server';
 
 const MONEY = py`
@@ -15,7 +15,10 @@ const MONEY = py`
 `;
 const changesOf = ({ data }) => data.steps.flatMap(({ changes }) => Object.values(changes));
 
-const CASES = [...PYTHONS.map((python) => ['small', python]), ['large', PYTHONS[0]]];
+const CASES = [
+  ...FIRST_AND_LAST_PYTHON.map((python) => ['small', python]),
+  ['large', FIRST_AND_LAST_PYTHON[0]],
+];
 
 describe.each(CASES)('reprs in a %s run on %s', (size, python) => {
   const server = useServer({ python });

@@ -2,7 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { withBudget } from '@/server/testing/budget';
-import { py, PYTHONS, temporaryFolder } from '@/server/testing/environment';
+import { FIRST_AND_LAST_PYTHON, py, temporaryFolder } from '@/server/testing/environment';
 import { PageClient } from '@/server/testing/page-client';
 import { useServer } from '@/server/testing/test-server';
 
@@ -21,7 +21,7 @@ const PRICES = py`
 const stamping = (value) =>
   `import datetime, os, tempfile, time\ndef stamp(now):\n    return now\nstamp(${value})\n`;
 
-describe.each(PYTHONS)('second runs on %s', (python) => {
+describe.each(FIRST_AND_LAST_PYTHON)('second runs on %s', (python) => {
   const server = useServer({ python });
 
   test("execute runs before a line's Kth execution, and shows what an assignment would change", async () => {
@@ -235,7 +235,7 @@ describe.each(PYTHONS)('second runs on %s', (python) => {
 });
 
 describe('long runs', () => {
-  const server = useServer({ python: PYTHONS.at(-1) });
+  const server = useServer({ python: FIRST_AND_LAST_PYTHON.at(-1) });
 
   test('a million steps are kept', async () => {
     const session = await server.host.program(

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { INTERPRETERS, py } from '@/server/testing/environment';
+import { OLDEST_AND_NEWEST, py } from '@/server/testing/environment';
 import { useServer } from '@/server/testing/test-server';
 
-describe.each(INTERPRETERS)('a program that patches things, on %s', (_, flags) => {
+describe.each(OLDEST_AND_NEWEST)('a program that patches things, on %s', (_, flags) => {
   const server = useServer(flags);
   const pytest = (files) => server.host.program(files, { run: 'pytest -q' });
 
