@@ -12,7 +12,13 @@ const dataDir = packagePath('.cache', 'test-data');
 const isFullRun = Boolean(process.env.SIDESTEP_TEST_ALL);
 
 // These two lists keep a plain run under ten minutes on two cores.
-const LONG_SUITES = ['large-runs.test.ts', 'puzzles.test.ts'];
+const LONG_SUITES = [
+  'large-runs.test.ts',
+  'puzzles.test.ts',
+  'roles.test.ts',
+  'models/failures.test.ts',
+  'large-requests.test.ts',
+];
 const QUICK_BROWSER_SUITES = ['e2e/main-job.spec.ts', 'e2e/everyday.spec.ts'];
 
 /** What needs downloads or big images, by the variable that turns it on. */
@@ -63,7 +69,7 @@ function skippedSuites(): string[] {
   const skipped: string[] = [];
   if (!isFullRun) {
     skipped.push(
-      `SKIPPED ${LONG_SUITES.join(' and ')}. "npx vitest run FILE" runs one.`,
+      `SKIPPED ${LONG_SUITES.join(', ')}. "npx vitest run FILE" runs one.`,
       `SKIPPED the browser tests, except ${QUICK_BROWSER_SUITES.join(' and ')}. "npx playwright test" runs them all.`,
       "SKIPPED repeating the debugger's tests on each back end. SIDESTEP_TEST_ALL=1 turns on this and the two above.",
     );
