@@ -56,10 +56,14 @@ export function apiAs(token: string): Client {
 }
 
 /** The same, for a page that loads again after each change that it makes. */
-export function apiTelling(token: string, onChange: () => void): Client {
-  return createClient((method, path, body) =>
-    sendAs(token)(method, path, body).finally(() => method !== 'GET' && onChange()),
-  );
+export function apiTelling<Preset extends string = never>(
+  token: string,
+  onChange: () => void,
+  preset?: Record<Preset, string>,
+): Client<Preset> {
+  const sendAndTell: Send = (method, path, body) =>
+    sendAs(token)(method, path, body).finally(() => method !== 'GET' && onChange());
+  return createClient(sendAndTell, preset);
 }
 
 /** A plain link cannot carry the token, since that goes in a header. */

@@ -4,13 +4,13 @@ import { Download, Pause, Play, QrCode as QrIcon, Settings2, Users } from 'lucid
 import { useState, type ReactNode } from 'react';
 import { formatCost } from '@/lib/agent/runs';
 import { AGENT_ROLES } from '@/lib/classes';
-import { createClient, pathOf } from '@/lib/contract/client';
+import { pathOf } from '@/lib/contract/client';
 import { formatCount, plural } from '@/lib/text';
 import { Button } from '@/components/1-ui/button';
 import { Problem } from '@/components/1-ui/form';
 import { Notice, WaitingPage } from '@/components/1-ui/notice';
 import { PlainPage } from '@/components/1-ui/plain-page';
-import { apiAs, download, sendAs } from '@/components/2-state/access/request';
+import { apiAs, apiTelling, download } from '@/components/2-state/access/request';
 import { pollEvery, useLoaded } from '@/components/2-state/queries';
 import { SignedInOnly } from '@/components/3-widgets/signed-in-only';
 import { Invitation } from '@/components/4-features/classroom/invitation';
@@ -38,11 +38,7 @@ function Board({ token, code }: { token: string; code: string }): ReactNode {
   const [isInviting, setIsInviting] = useState(false);
   if (board?.students.length === 0 && !isInviting) setIsInviting(true);
   // The dashboard shows a change at once, without waiting for the next poll.
-  const api = createClient(
-    (method, path, body) =>
-      sendAs(token)(method, path, body).finally(() => method !== 'GET' && refresh()),
-    { code },
-  );
+  const api = apiTelling(token, refresh, { code });
   if (!board)
     return problem ? (
       <Notice title="This class cannot be opened">

@@ -23,6 +23,7 @@ import { newLink } from '@/server/7-session/links';
 import {
   ACCOUNT_TOKEN_PREFIX,
   actorOfAccount,
+  hashOfToken,
   HOST_COLOUR,
   principalOfAccountToken,
 } from './account-tokens';
@@ -175,7 +176,7 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     through: Grant[] = [],
   ): Promise<Membership> {
     const token = newToken();
-    const hash = role === 'host' ? this.hostHash(token) : digest(token).toString('hex');
+    const hash = role === 'host' ? this.hostHash(token) : hashOfToken(token);
     await this.store.addCredential({ hash, sessionId, role, actor, through, accountId });
     return { token, role, actor };
   }

@@ -6,7 +6,7 @@ import type { AccountStore, Owner } from '@/server/2-store/accounts';
 import { ModelCatalog } from '@/server/6-agents/models/catalog';
 import type { Allowance } from '@/server/6-agents/plan';
 import type { AllowList } from './allow-list';
-import { thisMonth, type Quotas } from './quotas';
+import { spentThisMonth, thisMonth, type Quotas } from './quotas';
 
 /** The models that an owner's sessions use, and the cap that comes with them. */
 export interface Fund {
@@ -68,8 +68,7 @@ export class Funds {
       async whySpent() {
         const account = await store.find({ id });
         const { tokens } = quotas.of(account);
-        if (account && (account.month === thisMonth() ? account.tokens : 0) < tokens)
-          return undefined;
+        if (account && spentThisMonth(account).tokens < tokens) return undefined;
         const cause = tokens
           ? `has used this month's ${formatCount(tokens)} tokens of the host's models`
           : "has no share of the host's models";

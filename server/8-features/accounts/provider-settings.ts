@@ -10,6 +10,9 @@ export interface ProviderSettings {
   groupsClaim: string;
 }
 
+export const NO_PROVIDER =
+  'This server has no single sign-on. Its host can set SIDESTEP_OIDC_ISSUER.';
+
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export function readProviderSettings(

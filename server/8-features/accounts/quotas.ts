@@ -23,6 +23,10 @@ export function thisMonth(): string {
   return new Date().toISOString().slice(0, 7);
 }
 
+export function spentThisMonth({ month, tokens, cost }: Account): Pick<Account, 'tokens' | 'cost'> {
+  return month === thisMonth() ? { tokens, cost } : { tokens: 0, cost: 0 };
+}
+
 const shareKey = (owner: Owner, isClass: boolean): string =>
   `${owner ?? 'host'}${isClass ? '/class' : ''}`;
 
@@ -50,13 +54,13 @@ export class Quotas {
   }
 
   async usageOf(account: Account): Promise<AccountView['usage']> {
-    const { id, month, tokens, cost } = account;
+    const { id } = account;
     const { sessions, classes } = await this.store.holdingsOf(id);
     return {
       sandboxes: this.sandboxes.heldBy(shareKey(id, false)),
       classSandboxes: this.sandboxes.heldBy(shareKey(id, true)),
       bytes: await this.measure(id),
-      ...(month === thisMonth() ? { tokens, cost } : { tokens: 0, cost: 0 }),
+      ...spentThisMonth(account),
       sessions: sessions.length,
       classes: classes.length,
     };

@@ -14,6 +14,7 @@ import type { Accounts } from '@/server/8-features/accounts/accounts';
 import { describePerson, type Audit } from '@/server/8-features/accounts/audit';
 import type { Funds } from '@/server/8-features/accounts/funds';
 import type { OwnPuzzles } from '@/server/8-features/accounts/own-puzzles';
+import { NO_PROVIDER } from '@/server/8-features/accounts/provider-settings';
 import type { Classes } from '@/server/8-features/classroom/classes';
 import { dashboardCsv } from '@/server/8-features/classroom/dashboard';
 import { dashboardOf, summaryOf } from '@/server/8-features/classroom/views';
@@ -60,10 +61,7 @@ export function classHandlers(
     { puzzles = [], model = BUILTIN, needsSignIn }: Partial<ClassSettings>,
     current?: Pick<Dashboard, 'titles' | 'model'>,
   ): Promise<void> {
-    if (needsSignIn && !hasSignIn)
-      throw new Refusal(
-        'This server has no single sign-on. Its host can set SIDESTEP_OIDC_ISSUER.',
-      );
+    if (needsSignIn && !hasSignIn) throw new Refusal(NO_PROVIDER);
     const library = parts.ownPuzzles.of(ownerOf(principal));
     for (const puzzle of puzzles)
       if (!Object.hasOwn(current?.titles ?? {}, puzzle)) await library.get(puzzle);

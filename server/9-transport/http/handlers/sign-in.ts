@@ -4,6 +4,7 @@ import { Forbidden } from '@/server/1-core/errors';
 import type { Accounts } from '@/server/8-features/accounts/accounts';
 import type { Audit } from '@/server/8-features/accounts/audit';
 import type { Provider } from '@/server/8-features/accounts/provider';
+import { NO_PROVIDER } from '@/server/8-features/accounts/provider-settings';
 import type { Classes } from '@/server/8-features/classroom/classes';
 import type { Handlers } from '../handler';
 import type { Links } from '../links';
@@ -19,7 +20,7 @@ export function signInHandlers(
 ): Handlers<typeof SIGN_IN_ROUTES> {
   function required(): Provider {
     if (provider) return provider;
-    throw new Refusal('This server has no single sign-on. Its host can set SIDESTEP_OIDC_ISSUER.');
+    throw new Refusal(NO_PROVIDER);
   }
 
   return {
