@@ -1,4 +1,4 @@
-"""A notebook's cells, numbered by the lines of the script that `lib/notebooks/` shows it as."""
+"""A notebook's cells, numbered by the lines of the script that `lib/notebooks.ts` shows it as."""
 
 import json
 import re
