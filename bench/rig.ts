@@ -78,7 +78,13 @@ export class PageSocket {
   static async connect(url: string, session: string, token: string): Promise<PageSocket> {
     const auth = { version: PROTOCOL_VERSION, session, token, after: 0 };
     const page = new PageSocket(
-      io(url, { auth, transports: ['websocket'], reconnection: false, forceNew: true }),
+      io(url, {
+        auth,
+        query: { session },
+        transports: ['websocket'],
+        reconnection: false,
+        forceNew: true,
+      }),
     );
     await once(page.socket as never, 'connect');
     for (const terminal of ['pdb', 'shell'] as const)

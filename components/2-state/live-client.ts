@@ -41,6 +41,8 @@ export class LiveClient implements PageClient {
     this.socket = io(origin || undefined, {
       autoConnect: false,
       forceNew: true,
+      // By this, any server of a cluster passes the socket on to the one that has the session.
+      query: { session: id },
       transports: ['websocket', 'polling'],
       tryAllTransports: true,
       reconnectionDelay: 300,

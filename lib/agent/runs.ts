@@ -84,3 +84,6 @@ export function modelLabel(model: string): string {
 export function suitsModel(strategy: string, model: string): boolean {
   return model !== BUILTIN || strategy === 'adi' || strategy === 'tutor';
 }
+
+/** Why a run ended that its server did not outlive. */
+export const SERVER_STOPPED = 'The server stopped during this run.';

@@ -1,4 +1,4 @@
-import type { Mutex } from 'async-mutex';
+import { Mutex } from 'async-mutex';
 
 export interface Deferred<T = void> {
   promise: Promise<T>;
@@ -59,6 +59,21 @@ export async function unlessAborted<T>(promise: Promise<T>, signal?: AbortSignal
     return await Promise.race([aborted.promise, promise]);
   } finally {
     signal?.removeEventListener('abort', abort);
+  }
+}
+
+/** A lock for each key, which exists only while it is in use. */
+export class KeyedMutex {
+  private readonly locks = new Map<string, Mutex>();
+
+  async runExclusive<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const lock = this.locks.get(key) ?? new Mutex();
+    this.locks.set(key, lock);
+    try {
+      return await lock.runExclusive(work);
+    } finally {
+      if (!lock.isLocked() && this.locks.get(key) === lock) this.locks.delete(key);
+    }
   }
 }
 

@@ -5,6 +5,10 @@ export interface BuilderBase {
   /** A Python in the image, or on the server's machine for back ends that have none. */
   interpreter?: string;
   network?: boolean;
+  /** Folders of the image, besides the project, that it changes. On Kubernetes the rest is read-only. */
+  changes?: string[];
+  /** The id of an environment to start from, for back ends that do not keep one as an image. */
+  after?: string;
 }
 
 /** JSON that holds all that the step's result depends on. */

@@ -11,6 +11,38 @@ export class Forbidden extends Error {}
 
 export class NotFound extends Error {}
 
+/** Something that the server needs is away for now. The same request may work in a moment. */
+export class Unavailable extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+    cause?: unknown,
+  ) {
+    super(message, { cause });
+  }
+
+  /** Drizzle wraps what its driver throws. */
+  static within(error: unknown): Unavailable | undefined {
+    if (error instanceof Unavailable) return error;
+    return error instanceof Error ? Unavailable.within(error.cause) : undefined;
+  }
+}
+
+export class Stopping extends Unavailable {
+  constructor() {
+    super('stopping', 'Sidestep is stopping.');
+  }
+}
+
+export class SessionMoved extends Unavailable {
+  constructor() {
+    super(
+      'session_moved',
+      'This session is moving to another server. Its history shows whether your command ran. Try again in a moment.',
+    );
+  }
+}
+
 export function parseOrThrow<Schema extends z.ZodType>(
   schema: Schema,
   value: unknown,

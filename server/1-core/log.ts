@@ -1,5 +1,6 @@
 import { pino, stdTimeFunctions } from 'pino';
 import { Refusal } from '@/lib/refusal';
+import { Unavailable } from './errors';
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 
@@ -31,9 +32,13 @@ function describeError(error: unknown): object {
   };
 }
 
-/** For work that nobody awaits. A `Refusal` is logged only as info, because it is expected and users see it elsewhere. */
+/** A refusal or an outage is only info, because it is expected and reported elsewhere. */
+export function logFailure(error: unknown, what: string, fields: object = {}): void {
+  const isExpected = error instanceof Refusal || Unavailable.within(error);
+  logger[isExpected ? 'info' : 'error']({ err: error, ...fields }, `${what} failed`);
+}
+
+/** For work that nobody awaits. */
 export function inBackground(work: Promise<unknown>, what: string): void {
-  work.catch((error: unknown) =>
-    logger[error instanceof Refusal ? 'info' : 'error']({ err: error }, `${what} failed`),
-  );
+  work.catch((error: unknown) => logFailure(error, what));
 }

@@ -1,4 +1,4 @@
-import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
 
 const CIPHER = 'aes-256-gcm';
 const [IV_BYTES, TAG_BYTES] = [12, 16];
@@ -27,6 +27,13 @@ export class Seal {
     } catch {
       return undefined;
     }
+  }
+
+  /** The same for the same content and host key, and it gives away neither. */
+  sign(purpose: string, content: Buffer): string {
+    return createHmac('sha256', this.keyFor(`signing ${purpose}`))
+      .update(content)
+      .digest('base64url');
   }
 
   private keyFor(purpose: string): Buffer {

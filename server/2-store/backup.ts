@@ -3,16 +3,16 @@ import { cp, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
 import { messageOf, Refusal } from '@/lib/refusal';
-import { DATABASE_FILE } from './data-folder';
+import { DATABASE_FILE, HOST_KEY_FILE, requireData } from './data-folder';
+import { MODELS_FILE, PUZZLES_FOLDER, TASKS_FOLDER } from './documents';
 import { firstValue } from './sqlite/open';
 
 /** The rest of a data folder is a lock, or packages and environments that can be made again. */
-const COPIED = ['host-key', 'models.json', 'puzzles', 'benchmark-tasks'];
+const COPIED = [HOST_KEY_FILE, MODELS_FILE, PUZZLES_FOLDER, TASKS_FOLDER];
 
 /** Copies a data folder as it was at one moment, even while a server uses it. Returns how many sessions it has. */
 export async function backUp(dataDir: string, target: string): Promise<number> {
-  if (!existsSync(join(dataDir, DATABASE_FILE)))
-    throw new Refusal(`${dataDir} holds no Sidestep data. Name the folder with --data-dir.`);
+  requireData(dataDir);
   if (existsSync(target) && (await readdir(target).catch(() => ['a file'])).length)
     throw new Refusal(`${target} is not an empty folder. Name a new one.`);
 

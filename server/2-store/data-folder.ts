@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import Sqlite from 'libsql';
@@ -5,9 +6,9 @@ import { messageOf, Refusal } from '@/lib/refusal';
 import { newToken } from '@/server/1-core/principal';
 
 export const DATABASE_FILE = 'sidestep.db';
+export const HOST_KEY_FILE = 'host-key';
 
 interface DataFolder {
-  database: string;
   hostKey: string;
   /** Tells a second server where the first one is. */
   announce(address: string): Promise<void>;
@@ -25,6 +26,11 @@ class FolderInUse extends Refusal {
   }
 }
 
+export function requireData(folder: string): void {
+  if (!existsSync(join(folder, DATABASE_FILE)))
+    throw new Refusal(`${folder} holds no Sidestep data. Name the folder with --data-dir.`);
+}
+
 export async function claimDataFolder(folder: string, hostKey?: string): Promise<DataFolder> {
   const noticeFile = join(folder, 'server.txt');
   try {
@@ -34,8 +40,7 @@ export async function claimDataFolder(folder: string, hostKey?: string): Promise
       writeFile(noticeFile, `process ${process.pid}, ${address}`);
     await announce('still starting');
     return {
-      database: join(folder, DATABASE_FILE),
-      hostKey: hostKey ?? (await readOrCreateHostKey(join(folder, 'host-key'))),
+      hostKey: hostKey ?? (await readOrCreateHostKey(join(folder, HOST_KEY_FILE))),
       announce,
       release: async () => void lock.close(),
     };
@@ -73,7 +78,7 @@ export async function findRunningServer(
   } catch (error) {
     const url = error instanceof FolderInUse && /http\S+$/.exec(error.notice)?.[0];
     if (!url) throw error;
-    return { url, hostKey: hostKey ?? (await readOrCreateHostKey(join(folder, 'host-key'))) };
+    return { url, hostKey: hostKey ?? (await readOrCreateHostKey(join(folder, HOST_KEY_FILE))) };
   }
 }
 

@@ -7,6 +7,7 @@ import type { Progress } from '@/lib/contract/session-state';
 import type { Environment } from '@/server/1-core/environment';
 import type { Grant } from '@/server/1-core/principal';
 import type { AccountStore, Owner } from './accounts';
+import type { Cluster, Lease } from './cluster';
 import type { FileReader, ForkPoint, ListedFiles, NewRevision, SessionWriter } from './contents';
 
 export interface StoredDraft {
@@ -154,13 +155,15 @@ export interface Store {
   listFamily(id: string): Promise<SessionSummary[]>;
   /** Also frees the space of all that no fork shares. It works on a full disk. */
   deleteSession(id: string): Promise<void>;
-  /** Rejects with a storage fault while there is no room for more. */
+  /** Rejects while there is no room for more, or the database is away. */
   checkRoom(): Promise<void>;
-  session(id: string): SessionStore;
+  /** With a lease, its writes are refused once another server has the session. */
+  session(id: string, lease?: Lease): SessionStore;
 
   access: AccessStore;
   accounts: AccountStore;
   classes: ClassStore;
+  cluster: Cluster;
   close(): Promise<void>;
 }
 

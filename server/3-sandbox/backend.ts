@@ -13,7 +13,25 @@ export type SandboxLimit = keyof Pick<Limits, 'memoryMb' | 'cpus' | 'processes' 
 /** Reports a long step of starting up, such as building the image or waiting in the queue. */
 export type Progress = (message: string, queuePosition?: number) => void;
 
+/** Whoever waits for a sandbox, in back ends where a start can take long. */
+export interface Start {
+  progress?: Progress;
+  signal?: AbortSignal;
+}
+
+export interface KubernetesSettings {
+  /** The files that KUBECONFIG names. Without it, the user's own or else the pod's account. */
+  config?: string;
+  namespace?: string;
+  /** The fields of a pod's spec that say where and how it runs. */
+  placement: object;
+  requests?: Record<string, string>;
+}
+
 export interface BackendSettings {
+  /** For a server: an id that all in its cluster share, and its own. */
+  identity?: { installation: string; server: string };
+  kubernetes: KubernetesSettings;
   dataDir: string;
   limits: Limits;
   /** The interpreter, for back ends that use the server's machine. */
@@ -32,6 +50,8 @@ export interface BackendKind {
   name: string;
   /** A container is limited as a whole, and the others process by process. With none, a program can do all that the server can. */
   isolation: 'container' | 'namespaces' | 'none';
+  /** `auto` never picks it. */
+  isByNameOnly?: boolean;
 }
 
 /** What a back end's file exports as `createBackend`. It throws the reason if it cannot work here. */
@@ -60,6 +80,9 @@ export interface Fittings extends Pick<Dependencies, 'image' | 'requirements'> {
   projectMb?: number;
 }
 
+/** Packs folders of a running builder into a .tar.gz file on the server. */
+export type Archiver = (folders: string[], file: string) => Promise<void>;
+
 /** Where one builder runs. */
 export interface BuildSite {
   backend: Backend;
@@ -67,7 +90,7 @@ export interface BuildSite {
   /** Whether all its files are kept, and not only the project and the environment's own folder. */
   isWholeSystem: boolean;
   /** Needed unless the builder writes to the environment's folder. The builder is still running. */
-  keep?(id: string): Promise<Pick<BuiltEnvironment, 'image' | 'bytes'>>;
+  keep?(id: string, archive: Archiver): Promise<Pick<BuiltEnvironment, 'image' | 'bytes'>>;
 }
 
 /** How a back end makes and keeps environments. */
@@ -102,9 +125,13 @@ export interface Backend extends BackendKind {
   measured?(runPython: RunPython): Promise<Backend>;
   /** Throws if it could not start a sandbox now. */
   check?(): Promise<void>;
-  /** Removes the half-started sandboxes of a server that was killed. */
-  sweep?(): Promise<void>;
-  open(bootSource: string): Promise<SandboxStream>;
+  /** Removes the sandboxes that dead servers left. */
+  sweep?(liveServers: () => string[]): Promise<void>;
+  /** Slow trials of its isolation, for `doctor`. It returns what is wrong, if anything is. */
+  probe?(): Promise<string | undefined>;
+  /** How many the pool may make ready at a time, if they do not start on the server's own cores. */
+  warmsAtOnce?: number;
+  open(bootSource: string, start?: Start): Promise<SandboxStream>;
   /** This back end with another image, or more packages. These are fetched once, outside any sandbox. */
   with(fittings: Fittings, progress: Progress): Promise<Backend>;
   environments: EnvironmentHost;

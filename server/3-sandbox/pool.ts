@@ -1,11 +1,13 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, setMaxListeners } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Refusal } from '@/lib/refusal';
 import { plural } from '@/lib/text';
 import { deferred, DelayedTask, type Deferred } from '@/server/1-core/async';
 import { describeLimit } from '@/server/1-core/limits';
 import { inBackground, logger } from '@/server/1-core/log';
-import type { Backend, Progress } from './backend';
+import type { Cluster } from '@/server/2-store/cluster';
+import { SingleServer } from '@/server/2-store/single-server';
+import type { Backend, Progress, Start } from './backend';
 import { Environments } from './environments/environments';
 import { backendFor, isUsual, type Needs } from './fitting';
 import { compileRuntime } from './launch';
@@ -17,6 +19,7 @@ const REFILL_DELAY_MS = 1000;
 const RETRY_DELAY_MS = 10_000;
 /** A long queue moves many times a second, so those in it are told their positions only this often. */
 const ANNOUNCE_MS = 500;
+/** Unless the back end says otherwise. */
 const WARMING_AT_ONCE = 2;
 /** The most that are kept ready, beyond their sessions, to check the solutions of a class that has arrived. */
 const SPARES_FOR_CHECKS = 4;
@@ -29,12 +32,14 @@ const SHUTTING_DOWN = 'The server is shutting down.';
 interface Waiter extends Queued {
   backend: Backend;
   progress: Progress;
+  signal?: AbortSignal;
   served: Deferred<Sandbox>;
 }
 
 /**
  * All the sandboxes of a server: a few kept ready, a cap on their number, and a queue past the cap.
- * It emits `full` when someone has to wait until a session gives one up.
+ * It emits `full` when someone has to wait until a session gives one up. In a cluster, the cap and
+ * the accounts' shares also bind the sessions of all servers together.
  */
 export class SandboxPool extends EventEmitter<{ full: [] }> {
   /** What the cap applies to: each counts from before its start until after its removal. */
@@ -47,7 +52,9 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   private readonly ready: Sandbox[] = [];
   private readonly warming = new Set<Promise<void>>();
   private readonly removals = new Set<Promise<void>>();
-  private readonly queue = new FairQueue<Waiter>();
+  private readonly queue = new FairQueue<Waiter>(() =>
+    this.cluster.peers.flatMap(({ shares = [] }) => shares),
+  );
   /** By class: its size, how many students have arrived, and when this entry expires. */
   private readonly expected = new Map<string, { size: number; arrived: number; until: number }>();
   private readonly refill = new DelayedTask(REFILL_DELAY_MS, () => this.fill());
@@ -55,12 +62,19 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   private readonly announce = new DelayedTask(ANNOUNCE_MS, () =>
     this.reportPositions(this.queue.all),
   );
-  private closed = false;
+  private readonly closing = new AbortController();
+  private awaitsTurn = false;
 
   readonly environments: Environments;
 
-  constructor(readonly backend: Backend) {
+  constructor(
+    readonly backend: Backend,
+    private readonly cluster: Cluster = new SingleServer(),
+  ) {
     super();
+    setMaxListeners(0, this.closing.signal);
+    cluster.report(() => ({ shares: this.queue.uses }));
+    cluster.onBeat(() => this.advance());
     // A build can take minutes, so it waits with the sessions and holds up no loan.
     this.environments = new Environments(backend.environments, (builder, progress, signal) =>
       this.enqueue({ backend: builder, isLoan: false, progress }, signal),
@@ -92,7 +106,9 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     // Loans past their own cap will reuse the slots of earlier loans.
     const due = waiters.length - loans + Math.min(loans, LOANS_AT_ONCE - this.loans);
     const coming = this.room + this.stopping + this.ready.length + this.warming.size;
-    return Math.max(0, Math.min(due, STARTS_AT_ONCE) - coming);
+    const all = this.cluster.isShared ? this.queue.totals : { held: 0, due: 0 };
+    const inCluster = Math.min(all.due, all.held + all.due - this.backend.limits.sandboxes);
+    return Math.max(0, Math.min(due, STARTS_AT_ONCE) - coming, Math.min(inCluster, STARTS_AT_ONCE));
   }
 
   /** A sandbox that nothing has run in, for a session to keep. It waits in the queue if the server is full. */
@@ -119,6 +135,8 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   expect(group: string, size: number, isNew = false): void {
     const known = isNew ? undefined : this.expected.get(group);
     const until = Date.now() + this.backend.limits.idleMinutes * 60_000;
+    // Its members come to each server in turn.
+    size = Math.ceil(size / (1 + this.cluster.peers.filter(({ url }) => url).length));
     this.expected.set(group, { size, arrived: known?.arrived ?? 0, until });
     if (!known) this.fill();
   }
@@ -142,14 +160,15 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     }
     for (const spare of this.ready.splice(wanted + this.arriving)) this.discard(spare);
     while (
-      this.warming.size < WARMING_AT_ONCE &&
+      this.warming.size < (this.backend.warmsAtOnce ?? WARMING_AT_ONCE) &&
       this.ready.length + this.warming.size < wanted &&
       this.room > 0
     ) {
       const warming = this.warm()
         .catch((error: unknown) => {
+          if (this.closed) return;
           logger.warn({ err: error }, 'a sandbox could not be made ready');
-          if (!this.closed) this.retry.schedule();
+          this.retry.schedule();
         })
         .then((sandbox) => {
           this.warming.delete(warming);
@@ -167,13 +186,21 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   }
 
   async close(): Promise<void> {
-    this.closed = true;
+    this.closing.abort(new Refusal(SHUTTING_DOWN));
     for (const task of [this.refill, this.retry, this.announce]) task.cancel();
     for (const { served } of this.queue.all.splice(0)) served.reject(new Refusal(SHUTTING_DOWN));
     await this.environments.close(new Refusal(SHUTTING_DOWN));
     await Promise.all(this.warming);
     for (const spare of this.ready.splice(0)) this.discard(spare);
     await Promise.all(this.removals);
+  }
+
+  private get closed(): boolean {
+    return this.closing.signal.aborted;
+  }
+
+  private get isClusterFull(): boolean {
+    return this.cluster.isShared && this.queue.totals.held >= this.backend.limits.sandboxes;
   }
 
   private get room(): number {
@@ -203,7 +230,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     signal?.throwIfAborted();
     if (this.closed) throw new Refusal(SHUTTING_DOWN);
     const served = deferred<Sandbox>();
-    const waiter = { ...request, served };
+    const waiter = { ...request, signal, served };
     const leave = (): void => {
       if (!this.queue.remove(waiter)) return;
       served.reject(signal?.reason as Refusal);
@@ -229,8 +256,14 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     this.advance();
   }
 
-  private advance(): void {
+  /** In a cluster, a session is served only in this server's turn, so that two cannot take the last place. */
+  private advance(hasTurn = !this.cluster.isShared): void {
     for (let next; (next = this.nextInQueue());) {
+      if (next.share && this.isClusterFull) break;
+      if (next.share && !hasTurn) {
+        this.askForTurn();
+        break;
+      }
       const sandbox = this.sandboxFor(next);
       if (!sandbox) break;
       const { isLoan, progress, served } = next;
@@ -243,9 +276,19 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
         served.reject(error);
       });
     }
-    if (!this.queue.all.length) return;
-    this.announce.schedule();
+    if (this.queue.all.length) this.announce.schedule();
     if (this.shortfall || this.queue.capped.size) this.emit('full');
+  }
+
+  /** If the database is away, the next beat asks again. */
+  private askForTurn(): void {
+    if (this.awaitsTurn) return;
+    this.awaitsTurn = true;
+    const serve = (): void => {
+      this.awaitsTurn = false;
+      this.advance(true);
+    };
+    this.cluster.takeTurn(serve).catch(() => (this.awaitsTurn = false));
   }
 
   private countWhileItRuns(waiter: Waiter): void {
@@ -262,9 +305,14 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
     return loan ?? this.queue.sessions[0];
   }
 
-  private sandboxFor({ backend }: Waiter): Sandbox | Promise<Sandbox> | undefined {
+  private sandboxFor({
+    backend,
+    progress,
+    signal,
+  }: Waiter): Sandbox | Promise<Sandbox> | undefined {
     if (backend === this.backend && this.ready.length) return this.ready.shift();
-    if (this.room > 0) return this.starting < STARTS_AT_ONCE ? this.start(backend) : undefined;
+    if (this.room > 0)
+      return this.starting < STARTS_AT_ONCE ? this.start(backend, { progress, signal }) : undefined;
     // The ready sandboxes have the wrong image, so one is removed to make room.
     const spare = this.stopping ? undefined : this.ready.pop();
     if (spare) this.discard(spare);
@@ -275,6 +323,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   private reportPositions(waiters: Waiter[]): void {
     const { sessions, all } = this.queue;
     const limit = describeLimit(this.backend.limits, 'sandboxes');
+    const room = this.isClusterFull ? 0 : this.room + this.warming.size;
     for (const waiter of waiters) {
       const { share } = waiter;
       const position = sessions.indexOf(waiter) + 1;
@@ -283,16 +332,15 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
           `The account that owns this may use ${plural(share.limit, 'sandbox', 'sandboxes')} at a time${share.isClass ? ' for its students' : ''}. The host can raise that.`,
           all.filter((each) => each.share?.key === share.key).indexOf(waiter) + 1,
         );
-      else if (position)
-        waiter.progress(position > this.room + this.warming.size ? limit : '', position);
+      else if (position) waiter.progress(position > room ? limit : '', position);
     }
   }
 
-  private async start(backend: Backend): Promise<Sandbox> {
+  private async start(backend: Backend, start: Start): Promise<Sandbox> {
     this.total++;
     this.starting++;
     try {
-      const sandbox = await Sandbox.open(backend);
+      const sandbox = await Sandbox.open(backend, start);
       inBackground(this.countUntilRemoved(sandbox), 'removing a sandbox');
       return sandbox;
     } catch (error) {
@@ -318,7 +366,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
   }
 
   private async warm(): Promise<Sandbox> {
-    const sandbox = await this.start(this.backend);
+    const sandbox = await this.start(this.backend, { signal: this.closing.signal });
     await compileRuntime(sandbox);
     return sandbox;
   }

@@ -3,7 +3,7 @@ import type { TerminalSize } from '@/lib/contract/protocol';
 import { messageOf, Refusal } from '@/lib/refusal';
 import { BoundedText } from '@/lib/text';
 import { deferred, type Deferred } from '@/server/1-core/async';
-import type { Backend, SandboxStream } from './backend';
+import type { Backend, SandboxStream, Start } from './backend';
 import { Child } from './child';
 import { describeLimitHit } from './exhaustion';
 import { encodeFrame, FrameDecoder } from './framing';
@@ -85,9 +85,10 @@ export class Sandbox {
   /** Added to the environment of each process in it. */
   env: Record<string, string> = {};
 
-  static async open(backend: Backend): Promise<Sandbox> {
+  static async open(backend: Backend, start?: Start): Promise<Sandbox> {
     const { bootSource, greeting } = loadRuntime();
-    const stream = await backend.open(bootSource).catch((error: unknown) => {
+    const stream = await backend.open(bootSource, start).catch((error: unknown) => {
+      start?.signal?.throwIfAborted();
       throw new Refusal(`The ${backend.name} sandbox did not start: ${messageOf(error)}`);
     });
     const sandbox = new Sandbox(stream, backend);
@@ -97,7 +98,7 @@ export class Sandbox {
   }
 
   private constructor(
-    private readonly stream: SandboxStream,
+    readonly stream: SandboxStream,
     readonly backend: Backend,
   ) {
     const decoder = new FrameDecoder(STREAM_MARKER, MAX_FRAME_BYTES);
@@ -173,14 +174,18 @@ export class Sandbox {
   /** Reads the file at an absolute path, up to `maxBytes` of it. */
   async get(path: string, maxBytes: number): Promise<Buffer> {
     const parts: Buffer[] = [];
+    for await (const part of this.partsOf(path, maxBytes)) parts.push(part);
+    return Buffer.concat(parts);
+  }
+
+  async *partsOf(path: string, maxBytes: number): AsyncGenerator<Buffer> {
     for (let offset = 0; offset < maxBytes; offset += PART_BYTES) {
       const wanted = Math.min(PART_BYTES, maxBytes - offset);
       const read = { type: 'read', path, offset, maxBytes: wanted };
       const { body } = await this.request({ ...read, folder: 'spool' });
-      parts.push(body.subarray(0, wanted));
+      yield body.subarray(0, wanted);
       if (body.length < wanted) break;
     }
-    return Buffer.concat(parts);
   }
 
   async close(): Promise<void> {

@@ -24,11 +24,12 @@ export async function selectBackend(
 ): Promise<Selection> {
   const skipped: string[] = [];
   for (const { load, ...kind } of BACKEND_KINDS) {
-    if (settings.sandbox !== 'auto' && settings.sandbox !== kind.name) continue;
+    if (settings.sandbox === 'auto' ? 'isByNameOnly' in kind : settings.sandbox !== kind.name)
+      continue;
     progress(`Trying the ${kind.name} sandbox`);
     try {
       const backend = await (await load()).createBackend(kind, settings, progress);
-      const trial = await Sandbox.open(backend);
+      const trial = await Sandbox.open(backend, { progress });
       try {
         const measured = (await backend.measured?.((args) => runPython(trial, args))) ?? backend;
         return { backend: { ...measured, ...kind }, info: trial.info, skipped };

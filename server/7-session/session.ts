@@ -1,9 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { SYSTEM } from '@/lib/actors';
+import { SERVER_STOPPED } from '@/lib/agent/runs';
 import { TERMINALS } from '@/lib/contract/constants';
 import { NOT_RUNNING } from '@/lib/debugger';
 import { activeOutsideRuns, activeRun, runOf } from '@/lib/history/session-state';
-import { logger } from '@/server/1-core/log';
+import { SessionMoved } from '@/server/1-core/errors';
+import { logFailure } from '@/server/1-core/log';
 import type { Owner } from '@/server/2-store/accounts';
 import { storageFault } from '@/server/2-store/faults';
 import type { SessionStore } from '@/server/2-store/store';
@@ -19,10 +21,8 @@ import { Keyboards } from './keyboards';
 import { PdbPrompt } from './pdb-prompt';
 import { Room } from './room';
 
-const SERVER_STOPPED = 'The server stopped during this run.';
-
 /** A workbench, the people and agents at it, and their one history. It knows nothing of HTTP or sockets. */
-export class Session extends EventEmitter<{ deleted: [] }> {
+export class Session extends EventEmitter<{ deleted: []; moved: [] }> {
   readonly store: SessionStore;
   readonly log: EventLog;
   readonly live = new LiveState();
@@ -39,9 +39,37 @@ export class Session extends EventEmitter<{ deleted: [] }> {
   owner: Owner;
   /** When it was last requested. */
   seenAt = Date.now();
+  /** This server no longer has it, so its pages must connect again. */
+  hasMoved = false;
   private actedAt = Date.now();
 
-  static async load(id: string, store: SessionStore, sandboxes: SandboxPool): Promise<Session> {
+  static load(id: string, store: SessionStore, sandboxes: SandboxPool): Promise<Session> {
+    return Session.read(id, store, sandboxes, (log) =>
+      endInterruptedWork(log).catch((error: unknown) => {
+        // On a full disk, it must still open to be exported or deleted.
+        if (!storageFault(error)) throw error;
+      }),
+    );
+  }
+
+  /** What is stored of a session that another server has. It runs nothing, and writes nothing. */
+  static async copyOf(id: string, store: SessionStore, sandboxes: SandboxPool): Promise<Session> {
+    const [ignore, refuse] = [async () => {}, () => Promise.reject(new SessionMoved())];
+    const writes = {
+      ...{ appendOutput: ignore, saveDraft: ignore, setEnvironment: refuse, appendEvent: refuse },
+      ...{ addRevision: refuse, addRecording: refuse, extendRecording: refuse },
+    };
+    const copy = await Session.read(id, { ...store, ...writes }, sandboxes);
+    copy.workbench.lazySandbox.preventStarts();
+    return copy;
+  }
+
+  private static async read(
+    id: string,
+    store: SessionStore,
+    sandboxes: SandboxPool,
+    mend?: (log: EventLog) => Promise<void>,
+  ): Promise<Session> {
     const { limits } = sandboxes.backend;
     const terminals = {
       pdb: new TerminalStream('pdb', store, limits),
@@ -51,10 +79,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
     const log = new EventLog(store, () => ({ pdb: terminals.pdb.end, shell: terminals.shell.end }));
     await log.load();
     for (const name of TERMINALS) terminals[name].skipTo(log.lastOffsets[name]);
-    await endInterruptedWork(log).catch((error: unknown) => {
-      // On a full disk, it must still open to be exported or deleted.
-      if (!storageFault(error)) throw error;
-    });
+    await mend?.(log);
     const workspace = new Workspace(store, log);
     await workspace.load();
     const origin = await store.origin();
@@ -133,7 +158,7 @@ export class Session extends EventEmitter<{ deleted: [] }> {
     ];
     for (const step of steps)
       await step().catch((error: unknown) =>
-        logger.error({ err: error, session: this.id }, 'closing a session failed'),
+        logFailure(error, 'closing a session', { session: this.id }),
       );
   }
 }

@@ -24,7 +24,7 @@ interface Given {
 /** The parts that tell one owner's things from another's. */
 export function assembleAccounts(settings: Settings, given: Given) {
   const { access, sandboxes, catalog, library, hostKey } = given;
-  const { accounts: store } = given.store;
+  const { accounts: store, cluster } = given.store;
   const { allowList, limits, signIn } = settings;
   const seal = new Seal(hostKey);
   const audit = new Audit(store);
@@ -35,7 +35,7 @@ export function assembleAccounts(settings: Settings, given: Given) {
     quotas,
     allowList,
     accounts: new Accounts(store, access, audit),
-    funds: new Funds({ catalog, store, seal, quotas, allowList }),
+    funds: new Funds({ catalog, store, cluster, seal, quotas, allowList }),
     ownPuzzles: new OwnPuzzles(library, store, allowList, quotas),
     provider: signIn && new Provider(signIn, seal),
     warnings: [

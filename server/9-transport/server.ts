@@ -1,12 +1,15 @@
-import { createServer, type RequestListener, type ServerResponse } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
+import { hostname } from 'node:os';
 import { getRequestListener } from '@hono/node-server';
 import { Refusal } from '@/lib/refusal';
-import { resolvesWithin } from '@/server/1-core/async';
+import { Forbidden, Unavailable } from '@/server/1-core/errors';
 import { inBackground, logger } from '@/server/1-core/log';
 import { VERSION } from '@/server/1-core/package';
 import { claimDataFolder } from '@/server/2-store/data-folder';
-import { openStore } from '@/server/2-store/open';
+import { openStorage } from '@/server/2-store/open';
+import { hashOf } from '@/server/2-store/revision';
 import type { Progress } from '@/server/3-sandbox/backend';
+import { sweepOrphans } from '@/server/3-sandbox/orphans';
 import { SandboxPool } from '@/server/3-sandbox/pool';
 import { selectBackend, type Selection } from '@/server/3-sandbox/select';
 import { ModelCatalog } from '@/server/6-agents/models/catalog';
@@ -16,7 +19,6 @@ import { Access } from '@/server/8-features/access/access';
 import { Authenticator } from '@/server/8-features/access/authenticator';
 import { FailureLimiter } from '@/server/8-features/access/failure-limiter';
 import { RateLimiter } from '@/server/8-features/access/rate-limiter';
-import { stopRevokedRuns } from '@/server/8-features/access/revoked-runs';
 import { sweepOld } from '@/server/8-features/accounts/retention';
 import { Benchmarks } from '@/server/8-features/benchmarks/benchmarks';
 import { Datasets } from '@/server/8-features/benchmarks/datasets/datasets';
@@ -29,7 +31,10 @@ import { HintsAndChecks } from '@/server/8-features/puzzles/hints-and-checks';
 import { PuzzleLibrary } from '@/server/8-features/puzzles/library';
 import { reserveIdsInUse } from '@/server/8-features/puzzles/usage';
 import { assembleAccounts } from './assemble-accounts';
+import { followAnnouncements } from './cluster/announcements';
+import { Router } from './cluster/router';
 import { createApi } from './http/api';
+import { writeError } from './http/errors';
 import { accountHandlers } from './http/handlers/accounts';
 import { agentHandlers } from './http/handlers/agents';
 import { attachmentHandlers } from './http/handlers/attachments';
@@ -51,40 +56,25 @@ import { sharingHandlers } from './http/handlers/sharing';
 import { signInHandlers } from './http/handlers/sign-in';
 import { studentHandlers } from './http/handlers/students';
 import { Links } from './http/links';
-import { isWildcard, listen, networkAddress } from './http/listen';
+import { isWildcard, listen, networkAddress, peerUrlOf } from './http/listen';
 import { originCheck } from './http/origins';
 import type { Pages } from './http/pages';
 import { ProgressBoard, progressHandlers } from './http/progress-board';
 import { isLoopback, type Settings } from './settings';
 import { attachSockets } from './sockets/sockets';
 
-/** At shutdown, how long commands that are under way get to finish and be stored. */
-const DRAIN_MS = 5000;
 /** Longer than a proxy or a client keeps an idle connection, so that none reuses one as it closes. */
 const KEEP_ALIVE_MS = 65_000;
 
 export interface RunningServer {
   url: string;
   linkBase?: string;
+  /** In a cluster. */
+  peerUrl?: string;
   hostKey: string;
   selection: Selection;
   defaultModel: string;
   close(): Promise<void>;
-}
-
-function writeError(response: ServerResponse, status: number, code: string, message: string): void {
-  response.writeHead(status, {
-    'Content-Type': 'application/json',
-    'X-Content-Type-Options': 'nosniff',
-  });
-  response.end(JSON.stringify({ error: { code, message } }));
-}
-
-function unavailable(code: string, message: string): RequestListener {
-  return (_request, response) => {
-    response.setHeader('Retry-After', '1').setHeader('Refresh', '1');
-    writeError(response, 503, code, message);
-  };
 }
 
 /** Puts the parts together. Quick checks come before slow steps, so that a mistake shows at once. */
@@ -101,14 +91,15 @@ export async function startServer(
     if (settings.sandbox === 'process') refuseExposure(settings);
     const folder = await claimDataFolder(settings.dataDir, settings.hostKey);
     undo.push(folder.release);
-    const catalog = await ModelCatalog.open(settings.dataDir, settings.agent);
+    const { hostKey } = folder;
 
     // The port is taken now, so that a clash shows before minutes are spent on the image.
-    let handle = unavailable('starting', 'Sidestep is still starting.');
+    let handle: RequestListener = (_request, response) =>
+      writeError(response, new Unavailable('starting', 'Sidestep is still starting.'));
     const check = originCheck(settings);
     const http = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
       const refusal = check(request.headers);
-      if (refusal) writeError(response, 403, 'forbidden', refusal);
+      if (refusal) writeError(response, new Forbidden(refusal));
       else handle(request, response);
     });
     const { url, port } = await listen(http, settings.host, settings.port);
@@ -116,13 +107,17 @@ export async function startServer(
     await folder.announce(url);
 
     progress('Opening the database');
-    const store = await openStore(folder.database);
+    const { store, documents, secrets, puzzleRoot, puzzleCopy } = await openStorage(settings);
+    const { cluster } = store;
     undo.push(() => store.close());
-    const selection = await selectBackend(settings, progress);
+    const catalog = await ModelCatalog.open(secrets, settings.agent);
+    const installation = cluster.id ?? `${hostname()} ${settings.dataDir}`;
+    const identity = { installation: hashOf(installation).slice(0, 12), server: cluster.serverId };
+    const selection = await selectBackend({ ...settings, identity }, progress);
     if (selection.backend.isolation === 'none') refuseExposure(settings, selection.skipped);
 
-    await selection.backend.sweep?.();
-    const sandboxes = new SandboxPool(selection.backend);
+    undo.push(await sweepOrphans(selection.backend, cluster));
+    const sandboxes = new SandboxPool(selection.backend, cluster);
     undo.push(() => sandboxes.close());
     sandboxes.fill();
     const installer = new Installer(sandboxes, selection.info.version, settings.variables);
@@ -130,14 +125,13 @@ export async function startServer(
     progress('Starting the web server');
     const pages = await startPages?.(settings.embedOrigins);
     undo.push(() => pages?.close());
-    const library = new PuzzleLibrary(settings.dataDir);
+    const library = new PuzzleLibrary(puzzleRoot, puzzleCopy);
     await reserveIdsInUse({ library, store });
     const grader = new Grader(sandboxes);
     const hintsAndChecks = new HintsAndChecks(library, grader);
     const datasets = new Datasets(settings.dataDir, settings.hub);
-    const benchmarks = new Benchmarks({ dataDir: settings.dataDir, datasets }, sandboxes);
-    const access = new Access(store.access, store.accounts, folder.hostKey);
-    const { hostKey } = folder;
+    const benchmarks = new Benchmarks({ documents, datasets }, sandboxes);
+    const access = new Access(store.access, store.accounts, cluster, hostKey);
     const owners = assembleAccounts(settings, {
       store,
       access,
@@ -153,7 +147,7 @@ export async function startServer(
       quotas.follow(session);
       hintsAndChecks.follow(session);
       benchmarks.follow(session);
-      inBackground(classes.showStudentName(session), "naming a session's student");
+      inBackground(classes.follow(session), "following a student's session");
     });
     undo.push(
       () => sessions.close(),
@@ -165,7 +159,7 @@ export async function startServer(
     );
     undo.push(sweepOld({ store, sessions, audit }, settings.limits.retentionDays));
     const classes: Classes = new Classes({ store, sessions, access, library, sandboxes });
-    await classes.presentations.endAll();
+    if (!cluster.isShared) await classes.presentations.endAll();
     undo.push(() => classes.presentations.close());
     const shared = settings.share && isWildcard(settings.host) ? networkAddress() : undefined;
     const linkBase = settings.publicUrl ?? (shared && `http://${shared}:${port}`);
@@ -181,17 +175,21 @@ export async function startServer(
     const board = new ProgressBoard();
     undo.push(() => board.close());
     const parts = { ...owners, store, sessions, classes, library, access, authenticator, links };
+    followAnnouncements({ ...parts, hintsAndChecks });
+    // It does not listen: the router gives it what is this server's to answer.
+    const local = createServer();
+    const router = new Router(cluster, local);
     const handlers = {
       ...accountHandlers(parts, owners.warnings),
       ...signInHandlers(provider, parts),
-      ...serverHandlers(info, store, sandboxes, sessions, metrics),
+      ...serverHandlers(info, store, sandboxes, sessions, metrics, () => router.isCutOff),
       ...settingsHandlers(funds, policies),
       ...openingHandlers(sessions, { ...owners, benchmarks, installer }, links, board, {
         limits,
         hasPytest: selection.info.pytest,
       }),
       ...installHandlers(installer, sandboxes.environments, board, quotas),
-      ...progressHandlers(board),
+      ...progressHandlers(board, cluster),
       ...sessionHandlers(sessions, store, links, benchmarks, owners),
       ...historyHandlers(sessions, store, policies, links),
       ...checkoutHandlers,
@@ -202,12 +200,12 @@ export async function startServer(
       ...agentHandlers(sessions, access, policies, links),
       ...mcpHandlers(policies),
       ...attachmentHandlers(authenticator, policies),
-      ...puzzleHandlers(library, grader, hintsAndChecks, sessions, store, owners),
+      ...puzzleHandlers(library, grader, hintsAndChecks, store, owners),
       ...benchmarkHandlers(datasets, board),
       ...classHandlers(parts, { mayHoldClasses, hasSignIn: provider !== undefined }),
       ...studentHandlers(parts),
     };
-    const onAccessChanged = () => stopRevokedRuns(sessions.inMemory, access);
+    const onAccessChanged = () => cluster.announce({ type: 'allowances-changed' });
     const api = getRequestListener(
       createApi({
         handlers,
@@ -221,33 +219,39 @@ export async function startServer(
       }).fetch,
       { overrideGlobalObjects: false },
     );
-    handle = (request, response) =>
-      void (pages && !/^\/api(\/|$)/.test(request.url ?? '') ? pages.handle : api)(
-        request,
-        response,
-      );
-    let isStopping = false;
+    local.on('request', (request, response) => {
+      const isPage = pages && !/^\/api(\/|$)/.test(request.url ?? '');
+      void (isPage ? pages.handle : api)(request, response);
+    });
     const io = attachSockets(
-      http,
-      { info, authenticator, access, rateLimiter, policies, failures },
+      local,
+      {
+        info,
+        authenticator,
+        access,
+        rateLimiter,
+        policies,
+        failures,
+        isClustered: cluster.isShared,
+      },
       check,
-      () => isStopping,
+      () => router.isLeaving,
     );
+    handle = router.request;
+    http.on('upgrade', router.upgrade);
+    const peerUrl = cluster.isShared
+      ? (settings.peerUrl ?? peerUrlOf(url, settings.host))
+      : undefined;
+    await router.join(peerUrl);
     // Closing the transports, unlike disconnecting, tells the pages to keep trying.
     undo.push(
       () => io.engine.close(),
-      async () => {
-        isStopping = true;
-        handle = unavailable('stopping', 'Sidestep is stopping.');
-        await resolvesWithin(
-          Promise.all(sessions.inMemory.map(({ live }) => live.whenIdle())),
-          DRAIN_MS,
-        );
-      },
+      () => router.leave(sessions),
     );
     return {
       url,
       linkBase,
+      peerUrl,
       hostKey,
       selection,
       defaultModel: catalog.options.defaultModel,

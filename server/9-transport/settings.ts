@@ -4,7 +4,10 @@ import envPaths from 'env-paths';
 import { Refusal } from '@/lib/refusal';
 import { readLimits } from '@/server/1-core/limits';
 import { LOG_LEVELS } from '@/server/1-core/log';
+import { checkDatabaseUrl } from '@/server/2-store/database-url';
+import type { StorageSettings } from '@/server/2-store/open';
 import { BACKEND_NAMES } from '@/server/3-sandbox/backends';
+import { readKubernetesSettings } from '@/server/3-sandbox/backends/kubernetes/settings';
 import type { SandboxSettings } from '@/server/3-sandbox/select';
 import { readAgentVariables, type AgentVariables } from '@/server/6-agents/models/variables';
 import { AllowList } from '@/server/8-features/accounts/allow-list';
@@ -26,7 +29,9 @@ export interface Flags {
   allowUnsandboxed?: boolean;
 }
 
-export interface Settings extends SandboxSettings {
+export interface Settings extends SandboxSettings, StorageSettings {
+  /** Where the other servers of a cluster reach this one. */
+  peerUrl?: string;
   port: number;
   host: string;
   share: boolean;
@@ -85,6 +90,9 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
       flags.dataDir ?? variable('SIDESTEP_DATA_DIR') ?? envPaths('sidestep', { suffix: '' }).data,
     ),
     hostKey,
+    database: databaseOf(variable('SIDESTEP_DATABASE_URL'), hostKey),
+    peerUrl: parsePeerUrl(variable('SIDESTEP_PEER_URL')),
+    kubernetes: readKubernetesSettings(variable),
     signIn: readProviderSettings(variable),
     allowList: new AllowList(variable),
     sandbox,
@@ -104,6 +112,23 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+}
+
+function databaseOf(url?: string, hostKey?: string): Settings['database'] {
+  if (!url) return undefined;
+  checkDatabaseUrl('SIDESTEP_DATABASE_URL', url);
+  if (hostKey) return { url, hostKey };
+  throw new Refusal(
+    'SIDESTEP_DATABASE_URL needs SIDESTEP_HOST_KEY too, the same on every server. "openssl rand -hex 24" makes one.',
+  );
+}
+
+function parsePeerUrl(text?: string): string | undefined {
+  if (!text || (/^http:\/\/[^/@]+\/?$/.test(text) && URL.canParse(text)))
+    return text && new URL(text).origin;
+  throw new Refusal(
+    `SIDESTEP_PEER_URL must be like http://10.0.0.5:3000, with no path; not "${text}".`,
+  );
 }
 
 function parseEmbedOrigin(text: string): string {

@@ -38,6 +38,7 @@ export class PageClient {
     };
     this.socket = io(this.url, {
       auth,
+      query: { session: this.session },
       transports: ['websocket'],
       reconnection: false,
       forceNew: true,

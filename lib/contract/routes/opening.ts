@@ -50,7 +50,12 @@ export const OPENING_ROUTES = {
   'POST /sessions': {
     summary: 'Create a session',
     access: 'account',
-    query: followed,
+    query: followed.extend({
+      spread: z
+        .string()
+        .optional()
+        .describe('In a cluster, the servers then take such sessions in turn'),
+    }),
     body: z.union([fromPuzzle, ownCode, fromGit, fromBenchmark]),
     streamsBody: true,
     status: 201,

@@ -17,6 +17,11 @@ const toolSpec = z.object({
 
 export const SERVER_ROUTES = {
   'GET /health': { summary: 'Whether sessions can start', access: 'anyone', answer: serverInfo },
+  'GET /ready': {
+    summary: 'Whether a load balancer should send requests to this server',
+    access: 'anyone',
+    answer: serverInfo,
+  },
   'GET /tools': {
     summary: 'The tools, with their arguments',
     access: 'anyone',

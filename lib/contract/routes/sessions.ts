@@ -95,6 +95,12 @@ export const SESSION_ROUTES = {
     answer: actionResult,
     isSlow: true,
   },
+  'POST /sessions/:id/sandbox': {
+    summary: 'Wait until its sandbox runs, or learn why it cannot',
+    access: 'controller',
+    answer: z.object({ python: z.string() }),
+    isSlow: true,
+  },
   'GET /sessions/:id/activities': {
     summary: 'What is under way, and how far it has come',
     access: 'viewer',

@@ -11,11 +11,12 @@ from .plan import PLAN_FILE, Planner, parents_of
 
 REDIRECT_MODULE = "_sidestep_redirect"
 PROBE = """
-import importlib.util, json, os, platform, sys, sysconfig
+import importlib.util, json, os, platform, site, sys, sysconfig
 print("\\n" + json.dumps({
     "version": platform.python_version(),
     "hasPytest": importlib.util.find_spec("pytest") is not None,
     "packages": sysconfig.get_path("purelib"),
+    "userPackages": site.getusersitepackages() if "PYTHONUSERBASE" in os.environ else "",
     "used": [os.path.realpath(sys.executable), sys.executable, *sys.path],
 }))"""
 
@@ -26,7 +27,11 @@ def main(request_file: str) -> None:
     root, baseline, own = request["root"], request["baseline"], request["own"]
     python = json.loads(_run(request["python"], "-I", "-c", PROBE).splitlines()[-1])
     if request["isWholeSystem"] or python["packages"].startswith((root + "/", own + "/")):
-        _install_redirect(request["python"], python["packages"], root)
+        # Python reads these in the order of their names, and this one acts on what the others did.
+        _install_redirect(request["python"], python["packages"], "zzz-sidestep.pth", root)
+    elif python["userPackages"].startswith(own + "/"):
+        # The image is read-only. Python imports this module after it has read every .pth file.
+        _install_redirect(request["python"], python["userPackages"], "usercustomize.py", root)
 
     files = _tracked_files(root, request["tracked"], request["maxFileBytes"])
     planner = Planner(root, {each["path"] for each in files}, request["toolFolders"])
@@ -55,15 +60,14 @@ def _write_json(path: str, value: object) -> None:
         json.dump(value, file)
 
 
-def _install_redirect(python: str, packages: str, root: str) -> None:
+def _install_redirect(python: str, packages: str, hook: str, root: str) -> None:
     os.makedirs(packages, exist_ok=True)
     source = os.path.join(os.path.dirname(__file__), "redirect.py")
     shutil.copyfile(source, os.path.join(packages, REDIRECT_MODULE + ".py"))
-    # Python reads these in the order of their names, and this one acts on what the others did.
-    with open(os.path.join(packages, "zzz-sidestep.pth"), "w", encoding="ascii") as file:
+    with open(os.path.join(packages, hook), "w", encoding="ascii") as file:
         file.write(f"import {REDIRECT_MODULE}; {REDIRECT_MODULE}.install({root!a})\n")
     # This leaves its bytecode, which a sandbox could not write.
-    _run(python, "-I", "-c", f"import {REDIRECT_MODULE}")
+    _run(python, "-E", "-c", f"import {REDIRECT_MODULE}")
 
 
 def _tracked_files(root: str, names: list[str], max_bytes: int) -> list[Message]:

@@ -1,45 +1,33 @@
-import { fillPlaceholders, sql as sqlText, type Query } from 'drizzle-orm';
-import { drizzle, type SqliteRemoteDatabase } from 'drizzle-orm/sqlite-proxy';
+import { and, fillPlaceholders, sql as sqlText } from 'drizzle-orm';
+import { drizzle } from 'drizzle-orm/sqlite-proxy';
 import type Sqlite from 'libsql';
 import { MB } from '@/server/1-core/limits';
 import { pace } from '@/server/1-core/pace';
 import { storageFault } from '../faults';
+import {
+  inAnyCase,
+  PAGE_BYTES,
+  PIECE_BYTES,
+  piecesOf,
+  placeholders,
+  prepareBatch,
+  type Batch,
+  type Connection,
+  type Values,
+  type Writer,
+} from '../sql/connection';
 import { Checkpointer } from './checkpointer';
 import { Disk } from './disk';
 import { openDatabase } from './open';
+import * as tables from './schema';
 
 /** A longer statement inserts many rows and is seldom run twice, so it is not cached. */
 const MAX_CACHED_SQL_CHARS = 1000;
 const MAX_CACHED_STATEMENTS = 200;
-const PAGE_BYTES = 4096;
-/** A long write is split into transactions of this size, so that other work can run between them. */
-const PIECE_BYTES = MB;
 /** A long write waits for a checkpoint this often, which keeps the log short. */
 const CHECKPOINT_BYTES = 3 * MB;
 
-export type Database = SqliteRemoteDatabase;
-
-export interface Connection {
-  db: Database;
-  disk: Disk;
-  /** Builds queries once, from placeholders. The function runs them as one transaction. */
-  prepareBatch(...queries: { toSQL(): Query }[]): (values: Record<string, unknown>) => void;
-  /** Calls `write` for each row, in transactions that are short enough to hold nobody up. */
-  inPieces<Row>(
-    rows: Row[],
-    bytesOf: (row: Row) => number,
-    write: (row: Row) => void,
-  ): Promise<void>;
-  /** Gives the pages that deleted rows had back to the disk. */
-  shrink(): Promise<void>;
-  close(): Promise<void>;
-}
-
-// Typed as `never`, because drizzle accepts a placeholder in an update but its types do not.
-export function placeholders<Name extends string>(...names: Name[]): Record<Name, never> {
-  const entries = names.map((name) => [name, sqlText.placeholder(name)]);
-  return Object.fromEntries(entries) as Record<Name, never>;
-}
+const ROWS_PER_READ = 250;
 
 /** Drizzle on `libsql`, with compiled statements cached: compiling costs more than storing a step. */
 export async function connect(file: string): Promise<Connection> {
@@ -72,7 +60,6 @@ export async function connect(file: string): Promise<Connection> {
     }
   };
   const inTransaction = <T>(work: () => T): T => {
-    if (!isClosed && sqlite.inTransaction) return work();
     return withSpare(() => {
       execute('BEGIN IMMEDIATE');
       try {
@@ -93,31 +80,44 @@ export async function connect(file: string): Promise<Connection> {
   };
   const freePages = (): number => (execute('PRAGMA freelist_count', [], 'get').rows as [number])[0];
 
-  return {
-    db: drizzle(
-      async (sql, params, method) => withSpare(() => execute(sql, params, method)),
-      async (queries) =>
-        inTransaction(() => queries.map(({ sql, params, method }) => execute(sql, params, method))),
-    ),
-    disk,
-    prepareBatch(...queries) {
-      const built = queries.map((query) => query.toSQL());
-      return (values) =>
-        void inTransaction(() =>
-          built.map(({ sql, params }) => execute(sql, fillPlaceholders(params, values))),
-        );
-    },
-    async inPieces(rows, bytesOf, write) {
-      let [piece, bytes] = [[] as typeof rows, 0];
-      for (const [at, row] of rows.entries()) {
-        piece.push(row);
-        // Each row also changes a page of an index.
-        bytes += bytesOf(row) + PAGE_BYTES;
-        if (bytes < PIECE_BYTES && at < rows.length - 1) continue;
-        inTransaction(() => piece.forEach((each) => write(each)));
+  const db = drizzle(async (sql, params, method) => withSpare(() => execute(sql, params, method)));
+  const runAll = (batch: Batch, rows: Values[]): void =>
+    inTransaction(() => {
+      for (const row of rows)
+        for (const { sql, params } of batch) execute(sql, fillPlaceholders(params, row));
+    });
+  const writer: Writer = {
+    transaction: async (statements) => runAll(prepareBatch(...statements), [{}]),
+    run: async (batch, values = {}) => runAll(batch, [values]),
+    async inPieces(batch, rows, bytesOf) {
+      for (const { piece, bytes } of piecesOf(rows, bytesOf)) {
+        runAll(batch, piece);
         await afterWriting(bytes);
-        [piece, bytes] = [[], 0];
       }
+    },
+  };
+
+  return {
+    ...writer,
+    db,
+    tables,
+    disk,
+    writerFor: () => writer,
+    listHas: (column, text) => sqlText`${text} in (select value from json_each(${column}))`,
+    hasWord: (column, word) =>
+      sqlText`${column} glob ${`*${inAnyCase(word, (each) => each.replace(/[*?[]/, '[$&]'))}*`}`,
+    async deleteRows(table, largest, where) {
+      // `where` is checked again, because SQLite may have reused a rowid since it was read.
+      const isRow = and(sqlText`rowid = ${placeholders('row').row}`, where);
+      const remove = prepareBatch(db.delete(table).where(isRow));
+      const some = db
+        .select({ row: sqlText<number>`rowid`, bytes: sqlText<number>`octet_length(${largest})` })
+        .from(table)
+        .where(where)
+        .limit(ROWS_PER_READ)
+        .prepare();
+      for (let rows; (rows = await some.all()).length;)
+        await writer.inPieces(remove, rows, ({ bytes }) => bytes);
     },
     async shrink() {
       const pages = PIECE_BYTES / PAGE_BYTES;

@@ -5,6 +5,12 @@ export const BACKEND_KINDS = [
   { name: 'docker', isolation: 'container', load: () => import('./docker') },
   { name: 'bubblewrap', isolation: 'namespaces', load: () => import('./bubblewrap') },
   { name: 'process', isolation: 'none', load: () => import('./process') },
+  {
+    name: 'kubernetes',
+    isolation: 'container',
+    isByNameOnly: true,
+    load: () => import('./kubernetes'),
+  },
 ] as const satisfies (BackendKind & { load(): Promise<{ createBackend: CreateBackend }> })[];
 
 export type BackendName = (typeof BACKEND_KINDS)[number]['name'];

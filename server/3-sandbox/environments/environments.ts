@@ -8,6 +8,7 @@ import { logger } from '@/server/1-core/log';
 import { hashOf, type Revision } from '@/server/2-store/revision';
 import type { Backend, BuildSite, EnvironmentHost, Progress } from '../backend';
 import type { Sandbox } from '../sandbox';
+import { archiveFolders } from './archive';
 import { Builder, DISK_FULL, type Follower } from './builder';
 import { Records, type BuiltEnvironment, type ProjectFiles } from './built';
 import { finish } from './finish';
@@ -209,7 +210,7 @@ export class Environments {
       hasOwnPython: Boolean(builder.chosen.python ?? recipe.interpreter),
       env,
       ...facts,
-      ...(await site.keep?.(id)),
+      ...(await site.keep?.(id, (folders, file) => archiveFolders(builder.sandbox, folders, file))),
       madeAt: new Date().toISOString(),
     };
     await this.records.add(built, baseline, contents);

@@ -86,7 +86,10 @@ export class Drafts extends EventEmitter<DraftEvents> {
     this.storeLater.cancel();
     for (const draft of this.unstored) {
       this.unstored.delete(draft);
-      await this.store.saveDraft(draft.toStored());
+      await this.store.saveDraft(draft.toStored()).catch((error: unknown) => {
+        this.unstored.add(draft);
+        throw error;
+      });
     }
   }
 

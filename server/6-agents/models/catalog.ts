@@ -1,5 +1,3 @@
-import { readFile, rename, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { z } from 'zod';
 import { BUILTIN } from '@/lib/agent/runs';
@@ -13,7 +11,8 @@ import {
   type SettingsView,
 } from '@/lib/contract/settings';
 import { messageOf, Refusal } from '@/lib/refusal';
-import { Conflict, parseOrThrow } from '@/server/1-core/errors';
+import { Conflict, parseOrThrow, Unavailable } from '@/server/1-core/errors';
+import { MODELS_FILE, type Documents } from '@/server/2-store/documents';
 import { mergeSettings } from './merge-settings';
 import {
   addressOf,
@@ -45,21 +44,26 @@ const settingsFile = agentOptions.partial().extend({
 });
 type Stored = z.infer<typeof settingsFile>;
 
+interface Source<Saved = Stored> {
+  read(): Promise<Saved>;
+  write(stored: Stored): Promise<void>;
+}
+
 /**
- * The models that the host or an account can reach, and the agent's settings. The host's are kept in
- * a file of their own, so that no copy of the database holds a key in the clear.
+ * The models that the host or an account can reach, and the agent's settings. They are kept in a
+ * file of their own or sealed, so that no copy of the database holds a key in the clear.
  */
 export class ModelCatalog {
   private readonly lock = new Mutex();
   private quirks: KnownQuirks = new Map();
 
-  static async open(dataDir: string, variables: AgentVariables): Promise<ModelCatalog> {
-    const file = join(dataDir, 'models.json');
-    const write = async (stored: Stored): Promise<void> => {
-      await writeFile(`${file}.new`, JSON.stringify(stored, undefined, 2), { mode: 0o600 });
-      await rename(`${file}.new`, file);
+  static async open(secrets: Documents, variables: AgentVariables): Promise<ModelCatalog> {
+    const source: Source = {
+      read: () => readStored(secrets),
+      write: (stored) =>
+        secrets.write(MODELS_FILE, Buffer.from(JSON.stringify(stored, undefined, 2))),
     };
-    const catalog = new ModelCatalog(write, await readStored(file), variables);
+    const catalog = new ModelCatalog(source, await source.read(), variables);
     // Only a default from a flag or variable is checked at start-up. A stored one can be fixed on
     // the settings page, which needs the server running.
     const { defaultModel = BUILTIN } = variables.options;
@@ -68,21 +72,23 @@ export class ModelCatalog {
   }
 
   /** None of the server's variables apply. A provider at an address that is no longer allowed is left out. */
-  static ofAccount(
-    saved: unknown,
+  static async ofAccount(
+    saved: Source<unknown>,
     isAllowed: (url: string) => boolean,
-    write: (stored: object) => Promise<void>,
-  ): ModelCatalog {
-    const stored = settingsFile.parse(saved ?? { format: SETTINGS_FORMAT });
-    const providers = Object.entries(stored.providers).filter(
-      ([, { url }]) => !url || isAllowed(url),
-    );
+  ): Promise<ModelCatalog> {
+    const read = async (): Promise<Stored> => {
+      const stored = settingsFile.parse((await saved.read()) ?? { format: SETTINGS_FORMAT });
+      const providers = Object.entries(stored.providers).filter(
+        ([, { url }]) => !url || isAllowed(url),
+      );
+      return { ...stored, providers: Object.fromEntries(providers) };
+    };
     const none = readAgentVariables(undefined, () => undefined);
-    return new ModelCatalog(write, { ...stored, providers: Object.fromEntries(providers) }, none);
+    return new ModelCatalog({ ...saved, read }, await read(), none);
   }
 
   private constructor(
-    private readonly write: (stored: Stored) => Promise<void>,
+    private readonly source: Source,
     private stored: Stored,
     private readonly variables: AgentVariables,
   ) {}
@@ -144,7 +150,7 @@ export class ModelCatalog {
       const { url, key } = { ...providers[provider], ...changes[provider] };
       providers[provider] = { url: url ?? undefined, key: key ?? undefined };
     }
-    return new ModelCatalog(this.write, { ...this.stored, ...options, providers }, this.variables);
+    return new ModelCatalog(this.source, { ...this.stored, ...options, providers }, this.variables);
   }
 
   save({ seen, replaces, ...given }: SettingsSave): Promise<void> {
@@ -163,11 +169,21 @@ export class ModelCatalog {
       );
       next.stored.savedAt = Math.max(Date.now(), (this.stored.savedAt ?? 0) + 1);
       if (next.options.defaultModel !== BUILTIN) next.connect(next.options.defaultModel);
-      await this.write(next.stored);
-      this.stored = next.stored;
-      // Replace the map, so that a run that still uses the old URL cannot add to it.
-      this.quirks = new Map();
+      await this.source.write(next.stored);
+      this.adopt(next.stored);
     });
+  }
+
+  /** Takes up what another server has saved. */
+  async refresh(): Promise<void> {
+    const stored = await this.source.read();
+    if ((stored.savedAt ?? 0) > (this.stored.savedAt ?? 0)) this.adopt(stored);
+  }
+
+  private adopt(stored: Stored): void {
+    this.stored = stored;
+    // Replace the map, so that a run that still uses the old URL cannot add to it.
+    this.quirks = new Map();
   }
 
   private account(provider: Provider): Account {
@@ -175,14 +191,17 @@ export class ModelCatalog {
   }
 }
 
-async function readStored(file: string): Promise<Stored> {
+async function readStored(secrets: Documents): Promise<Stored> {
   try {
-    return parseOrThrow(settingsFile, JSON.parse(await readFile(file, 'utf8')), 'it is wrong');
+    const content = await secrets.read(MODELS_FILE);
+    if (!content) return { format: SETTINGS_FORMAT, providers: {} };
+    return parseOrThrow(settingsFile, JSON.parse(content.toString()), 'it is wrong');
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT')
-      return { format: SETTINGS_FORMAT, providers: {} };
+    if (Unavailable.within(error)) throw error;
     // JSON.parse quotes the text around the error, which may be a key.
     const cause = error instanceof SyntaxError ? 'it is not valid JSON' : messageOf(error);
-    throw new Refusal(`${file} cannot be read (${cause}). Mend it, or delete it to start afresh.`);
+    throw new Refusal(
+      `${secrets.placeOf(MODELS_FILE)} cannot be read (${cause}). Mend it, or delete it to start afresh.`,
+    );
   }
 }

@@ -23,9 +23,10 @@ interface ReportedCall {
  * Its token is valid for this run only.
  */
 export class Attachment {
-  readonly token = newToken();
+  /** It starts with the session's id, by which any server can pass a request on to this one. */
+  readonly token: string;
   readonly snapshots: Snapshots;
-  readonly secrets = new Secrets(this.token);
+  readonly secrets: Secrets;
   private readonly threads: Threads;
   /** By call id, so that a report can be sent again after a time-out. */
   private readonly reported = new Map<string, ReportedCall>();
@@ -35,7 +36,10 @@ export class Attachment {
     readonly outsideAgent: OutsideAgent,
     /** The token of the person who attached it. The agent's access ends with theirs. */
     readonly sponsor: string,
+    sessionId: string,
   ) {
+    this.token = `${sessionId}-${newToken()}`;
+    this.secrets = new Secrets(this.token);
     const snapshots = (this.snapshots = new Snapshots(outsideAgent));
     const edits = new PromptEdits();
     this.threads = new Threads(

@@ -1,6 +1,5 @@
 import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { Mutex } from 'async-mutex';
 import { canAct, hasRole } from '@/lib/actors';
 import type { Actor, Role } from '@/lib/contract/actor';
 import type { Membership } from '@/lib/contract/api';
@@ -18,6 +17,7 @@ import {
 } from '@/server/1-core/grants';
 import { newToken, type Grant, type Principal } from '@/server/1-core/principal';
 import type { Account, AccountStore, AccountToken } from '@/server/2-store/accounts';
+import type { Cluster } from '@/server/2-store/cluster';
 import type { AccessStore, Credential, Link } from '@/server/2-store/store';
 import { newLink } from '@/server/7-session/links';
 import {
@@ -52,15 +52,19 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
   changes = 0;
   /** The change that last revoked each grant. A run keeps no token, so it is checked against this. */
   private readonly revokedAt = new Map<Grant, number>();
-  /** Nobody may come in by a link while it is being revoked. */
-  private readonly lock = new Mutex();
 
   constructor(
     private readonly store: AccessStore,
     private readonly accounts: AccountStore,
+    private readonly cluster: Cluster,
     private readonly hostKey: string,
   ) {
     super();
+    cluster.on('access-changed', ({ sessionId, revoked }) => {
+      this.changes++;
+      if (revoked) this.revokedAt.set(revoked, this.changes);
+      this.emit('changed', sessionId);
+    });
     this.setMaxListeners(0);
   }
 
@@ -100,7 +104,7 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
    * another session gets copies, which end when their access to that one does.
    */
   linksFor(principal: Principal, sessionId: string, role: Role): Promise<Link[]> {
-    return this.lock.runExclusive(async () => {
+    return this.exclusively(async () => {
       if (this.isRevoked(principal)) throw new Forbidden('Your access has just been revoked.');
       const all = await this.store.readLinks(sessionId);
       // Originals first: a copy has its original's grants, and more.
@@ -125,7 +129,7 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
 
   /** Trades a link's token, or the host key, for a credential of one named person. */
   admit(token: string, name: string): Promise<Membership> {
-    return this.lock.runExclusive(async () => {
+    return this.exclusively(async () => {
       const principal = await this.identify(token);
       // A person who could make more credentials could not be removed.
       if (!principal || principal.hash)
@@ -144,7 +148,7 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     token: string,
     account: Account,
   ): Promise<Person & { sessionId: string; isNew: boolean }> {
-    return this.lock.runExclusive(async () => {
+    return this.exclusively(async () => {
       const link = await this.identify(token);
       if (!link?.sessionId || link.hash) throw new Forbidden("That is no link's token.");
       const { role, sessionId, through } = link;
@@ -267,12 +271,15 @@ export class Access extends EventEmitter<{ changed: [sessionId: string | null] }
     write: () => Promise<void>,
     revoked?: Grant,
   ): Promise<void> {
-    await this.lock.runExclusive(async () => {
+    await this.exclusively(async () => {
       await write();
-      this.changes++;
-      if (revoked) this.revokedAt.set(revoked, this.changes);
+      await this.cluster.announce({ type: 'access-changed', sessionId, revoked });
     });
-    this.emit('changed', sessionId);
+  }
+
+  /** Nobody may come in by a link while it is being revoked. */
+  private exclusively<T>(work: () => Promise<T>): Promise<T> {
+    return this.cluster.exclusively('access', work);
   }
 
   /** The least used colour. Viewers do not use up the colours of those who can act. */

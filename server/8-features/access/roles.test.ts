@@ -96,6 +96,7 @@ const ROUTES = {
   'GET /sessions/:id/runs/:run': 'viewer',
   'GET /sessions/:id/comparisons/:step{[0-9]+}': 'viewer',
   'GET /sessions/:id/activities': 'viewer',
+  'POST /sessions/:id/sandbox': 'controller',
   'POST /sessions/:id/activities/:activity/cancel': 'controller',
   'POST /sessions/:id/actions': 'controller',
   'POST /sessions/:id/messages': 'controller',
@@ -122,6 +123,7 @@ const ROUTES = {
 
 const OPEN_ROUTES = [
   'GET /health',
+  'GET /ready',
   'GET /tools',
   'GET /openapi.json',
   'GET /join/:code',

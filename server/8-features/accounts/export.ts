@@ -97,7 +97,7 @@ async function* sessionFiles(
   student?: string,
 ): AsyncGenerator<Entry> {
   for (const each of ids) {
-    const session = await sessions.get(each);
+    const session = await sessions.read(each);
     // Students' work is theirs, and the class's CSV has its results.
     if (!session || session.studentId !== student) continue;
     try {

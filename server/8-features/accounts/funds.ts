@@ -1,8 +1,9 @@
 import { tokensOf } from '@/lib/agent/runs';
-import type { SettingsChange } from '@/lib/contract/settings';
+import type { SettingsChange, SettingsSave, SettingsView } from '@/lib/contract/settings';
 import { formatCount } from '@/lib/text';
 import type { Seal } from '@/server/1-core/seal';
 import type { AccountStore, Owner } from '@/server/2-store/accounts';
+import type { Cluster } from '@/server/2-store/cluster';
 import { ModelCatalog } from '@/server/6-agents/models/catalog';
 import type { Allowance } from '@/server/6-agents/plan';
 import type { AllowList } from './allow-list';
@@ -22,6 +23,7 @@ export class Funds {
     private readonly parts: {
       catalog: ModelCatalog;
       store: AccountStore;
+      cluster: Cluster;
       seal: Seal;
       quotas: Quotas;
       allowList: AllowList;
@@ -31,15 +33,23 @@ export class Funds {
   async of(owner: Owner): Promise<Fund> {
     const own = await this.settingsOf(owner);
     if (!owner || own.hasProvider) return { catalog: own };
-    return { catalog: this.parts.catalog, allowance: this.allowanceOf(owner) };
+    return { catalog: await this.settingsOf(null), allowance: this.allowanceOf(owner) };
   }
 
   /** What their settings page shows. */
-  settingsOf(owner: Owner): Promise<ModelCatalog> {
-    if (!owner) return Promise.resolve(this.parts.catalog);
-    const catalog = this.catalogs.get(owner) ?? this.open(owner);
-    this.catalogs.set(owner, catalog);
+  async settingsOf(owner: Owner): Promise<ModelCatalog> {
+    const catalog = owner ? await this.catalogOf(owner) : this.parts.catalog;
+    if (this.parts.cluster.isShared) await catalog.refresh();
     return catalog;
+  }
+
+  save(owner: Owner, change: SettingsSave): Promise<SettingsView> {
+    this.checkAddresses(owner, change);
+    return this.parts.cluster.exclusively(`models/${owner}`, async () => {
+      const catalog = await this.settingsOf(owner);
+      await catalog.save(change);
+      return catalog.view();
+    });
   }
 
   checkAddresses(owner: Owner, { providers = {} }: SettingsChange): void {
@@ -51,14 +61,22 @@ export class Funds {
     this.catalogs.delete(accountId);
   }
 
-  private async open(id: string): Promise<ModelCatalog> {
+  private catalogOf(id: string): Promise<ModelCatalog> {
+    const catalog = this.catalogs.get(id) ?? this.open(id);
+    this.catalogs.set(id, catalog);
+    catalog.catch(() => this.forget(id));
+    return catalog;
+  }
+
+  private open(id: string): Promise<ModelCatalog> {
     const { store, seal, allowList } = this.parts;
     const purpose = `models of ${id}`;
-    const { models } = (await store.find({ id })) ?? {};
     return ModelCatalog.ofAccount(
-      models ? seal.open(purpose, models) : undefined,
+      {
+        read: async () => seal.open(purpose, (await store.find({ id }))?.models ?? ''),
+        write: (stored) => store.update(id, { models: seal.close(purpose, stored) }),
+      },
       (url) => allowList.allows('model', url),
-      (stored) => store.update(id, { models: seal.close(purpose, stored) }),
     );
   }
 

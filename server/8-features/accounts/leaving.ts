@@ -3,7 +3,6 @@ import type { Account, Owner } from '@/server/2-store/accounts';
 import type { Store } from '@/server/2-store/store';
 import type { Sessions } from '@/server/7-session/sessions';
 import type { Access } from '../access/access';
-import { stopRevokedRuns } from '../access/revoked-runs';
 import type { Classes } from '../classroom/classes';
 import type { PuzzleLibrary } from '../puzzles/library';
 import type { Funds } from './funds';
@@ -27,22 +26,32 @@ export async function removeAccount(
   heir: Owner | undefined,
   staysBlocked: boolean,
 ): Promise<void> {
-  const { store, sessions, access, funds } = parts;
+  const { store, access } = parts;
   await access.endAccount(id);
-  await stopRevokedRuns(sessions.inMemory, access);
-  // A guest's or a student's run may be spending the leaver's key.
-  for (const { owner, agent } of sessions.inMemory)
-    if (owner === id) await agent.stop({ actor: SYSTEM, reason: "This session's owner has left." });
+  await store.cluster.announce({ type: 'allowances-changed' });
+  await store.cluster.announce({ type: 'account-left', accountId: id });
 
   if (heir === undefined) await deleteHoldings(parts, id);
   for (const session of (await store.accounts.holdingsOf(id)).sessions)
     await access.renewAllLinks(session);
   await store.accounts.handOver(id, heir ?? null);
-  for (const session of sessions.inMemory)
-    session.owner = (await session.store.origin()).owner ?? null;
-
-  funds.forget(id);
+  await store.cluster.announce({ type: 'owners-changed' });
   if (!staysBlocked) await store.accounts.remove(id);
+}
+
+/** Each server's part in a removal. */
+export function followLeavers({ store: { cluster }, sessions, funds }: LeavingParts): void {
+  cluster.on('account-left', async ({ accountId }) => {
+    funds.forget(accountId);
+    // A guest's or a student's run may be spending the leaver's key.
+    for (const { owner, agent } of sessions.inMemory)
+      if (owner === accountId)
+        await agent.stop({ actor: SYSTEM, reason: "This session's owner has left." });
+  });
+  cluster.on('owners-changed', async () => {
+    for (const session of sessions.inMemory)
+      session.owner = (await session.store.origin()).owner ?? null;
+  });
 }
 
 async function deleteHoldings(

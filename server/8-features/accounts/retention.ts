@@ -1,5 +1,5 @@
 import { plural } from '@/lib/text';
-import { logger } from '@/server/1-core/log';
+import { logFailure } from '@/server/1-core/log';
 import type { Store } from '@/server/2-store/store';
 import type { Sessions } from '@/server/7-session/sessions';
 import type { Audit } from './audit';
@@ -20,7 +20,8 @@ export function sweepOld(
     for (const id of await store.listSessionsIdleSince(cutoff)) {
       const open = await sessions.ifLoaded(id);
       const isInUse = open && (!open.room.isEmpty || open.isBusy || open.hasAgents);
-      if (isStopped || isInUse) continue;
+      // Another server's own sweep knows whether its session is in use.
+      if (isStopped || isInUse || (await sessions.isElsewhere(id))) continue;
       await sessions.deleteById(id);
       count++;
     }
@@ -30,7 +31,7 @@ export function sweepOld(
   let sweeping: Promise<void> | undefined;
   const start = (): void => {
     sweeping ??= sweep()
-      .catch((error: unknown) => logger.error({ err: error }, 'deleting old sessions failed'))
+      .catch((error: unknown) => logFailure(error, 'deleting old sessions'))
       .finally(() => (sweeping = undefined));
   };
   start();

@@ -3,6 +3,7 @@ import { MAX_TITLE_CHARS } from '@/lib/contract/setup';
 import { Refusal } from '@/lib/refusal';
 import { DEFAULT_SECONDS, PROJECT_SECONDS } from '@/lib/running/time-limit';
 import { shorten } from '@/lib/text';
+import type { Documents } from '@/server/2-store/documents';
 import type { SandboxPool } from '@/server/3-sandbox/pool';
 import type { Session } from '@/server/7-session/session';
 import type { NewSession } from '@/server/7-session/sessions';
@@ -21,11 +22,11 @@ export class Benchmarks {
   private readonly checks: TaskChecks;
 
   constructor(
-    { dataDir, datasets }: { dataDir: string; datasets: Datasets },
+    { documents, datasets }: { documents: Documents; datasets: Datasets },
     sandboxes: SandboxPool,
   ) {
     this.datasets = datasets;
-    this.tasks = new StoredTasks(dataDir);
+    this.tasks = new StoredTasks(documents);
     this.images = new TaskImages(sandboxes.environments, this.tasks);
     this.checks = new TaskChecks(this.tasks, this.images, sandboxes);
   }
@@ -66,7 +67,7 @@ export class Benchmarks {
     mayUse: (image: string) => boolean,
   ): Promise<void> {
     const { benchmark } = log.state.setup;
-    if (!benchmark || !this.tasks.has(benchmark.check)) return;
+    if (!benchmark || !(await this.tasks.has(benchmark.check))) return;
     const task = await this.tasks.get(benchmark.check);
     if (!('image' in task) || !mayUse(task.image)) return;
     const environment = { recipe: recipeOf(benchmark.check, task, benchmark.tests) };

@@ -70,7 +70,7 @@ export class TaskImages {
     if (this.slots.isLocked()) step('Waiting for other checks');
     const turn = this.slots.runExclusive(() => {
       signal.throwIfAborted();
-      const base = { image: built.image, interpreter: task.python };
+      const base = { ...built.recipe, image: built.image ?? task.image, after: built.id };
       return this.environments.inBuilder(base, check, { signal });
     });
     return unlessAborted(turn, signal);
@@ -87,9 +87,13 @@ export class TaskImages {
   }
 }
 
-export function recipeOf(id: string, { image, python }: ImageTask, tests: TestVisibility): Recipe {
+export function recipeOf(
+  id: string,
+  { image, python, changes }: ImageTask,
+  tests: TestVisibility,
+): Recipe {
   const step: TaskStep = { kind: 'benchmark-task', task: id, tests };
-  return { image, interpreter: python, steps: [step] };
+  return { image, interpreter: python, changes, steps: [step] };
 }
 
 async function prepare(builder: Builder, task: ImageTask, tests: TestVisibility): Promise<void> {

@@ -1,5 +1,4 @@
 import { randomBytes, randomInt } from 'node:crypto';
-import { Mutex } from 'async-mutex';
 import { SYSTEM } from '@/lib/actors';
 import { MAX_STUDENTS, normalizeCode } from '@/lib/classes';
 import type { Actor } from '@/lib/contract/actor';
@@ -9,6 +8,7 @@ import { PERSON_COLOURS } from '@/lib/contract/constants';
 import { Conflict, Forbidden, NotFound } from '@/server/1-core/errors';
 import { newToken } from '@/server/1-core/principal';
 import type { Owner } from '@/server/2-store/accounts';
+import type { AnnouncementOf } from '@/server/2-store/cluster';
 import type { ClassStore, StoredClass, Student } from '@/server/2-store/store';
 import type { Session } from '@/server/7-session/session';
 import type { Identity } from '../accounts/provider';
@@ -33,13 +33,12 @@ function actorOf({ id, name, colour }: Student): Actor {
 export class Classes {
   readonly presentations: Presentations;
   private readonly store: ClassStore;
-  /** By class or by student, so that two clicks make one student and one copy. */
-  private readonly locks = new Map<string, Mutex>();
   private readonly resumedAt = new Map<string, number>();
 
   constructor(private readonly parts: ClassroomParts & { library: PuzzleLibrary }) {
     this.store = parts.store.classes;
     this.presentations = new Presentations(parts);
+    parts.store.cluster.on('class-changed', (change) => this.followChange(change));
   }
 
   async create(settings: ClassSettings, owner: Owner): Promise<StoredClass> {
@@ -65,16 +64,19 @@ export class Classes {
   }
 
   /** When students were last kept from working: by a pause or a presentation. */
-  interruptedAt({ code, settings }: StoredClass): number {
-    if (settings.isPaused) return Date.now();
+  interruptedAt({ code, settings, presenting }: StoredClass): number {
+    if (settings.isPaused || presenting) return Date.now();
     const resumedAt = this.resumedAt.get(code) ?? 0;
     return Math.max(resumedAt, this.presentations.lastShownAt(code));
   }
 
-  /** Shows the student's name on a session's pages, for a teacher who has several open. */
-  async showStudentName({ studentId: id, live }: Session): Promise<void> {
+  /** Call this for each session that is loaded. */
+  async follow({ studentId: id, live }: Session): Promise<void> {
     const student = id && (await this.store.findStudent({ id }));
-    if (student) live.update({ inClass: { code: student.code, student: student.name } });
+    if (!student) return;
+    // For a teacher who has several open.
+    live.update({ inClass: { code: student.code, student: student.name } });
+    await this.presentations.watchIfHere(student.code);
   }
 
   async get(code: string): Promise<StoredClass> {
@@ -90,22 +92,33 @@ export class Classes {
       const { settings: before } = await this.get(code);
       const after = { ...before, ...change };
       await this.store.update(code, { settings: after });
-      if (before.isPaused) this.resumedAt.set(code, Date.now());
       // After a pause, all the students start again at once.
-      if (after.size !== before.size || (before.isPaused && !after.isPaused))
-        this.parts.sandboxes.expect(code, after.size, true);
+      const expectsAnew = after.size !== before.size || (before.isPaused && !after.isPaused);
       const rulesChanged = after.agent !== before.agent || after.model !== before.model;
-      if (!change.isPaused && !rulesChanged) return;
       const reason = change.isPaused
         ? 'The teacher paused the class.'
         : "The teacher changed the agent's role.";
-      const work = await this.store.listWork(code);
-      await Promise.all(
-        work.map(async ({ id }) =>
-          (await this.parts.sessions.ifLoaded(id))?.agent.stop({ actor: SYSTEM, reason }),
-        ),
-      );
+      await this.parts.store.cluster.announce({
+        type: 'class-changed',
+        code,
+        wasPaused: before.isPaused,
+        expected: expectsAnew ? after.size : undefined,
+        stopsRuns: change.isPaused || rulesChanged ? reason : undefined,
+      });
     });
+  }
+
+  private async followChange(change: AnnouncementOf<'class-changed'>): Promise<void> {
+    const { code, wasPaused, expected, stopsRuns: reason } = change;
+    if (wasPaused) this.resumedAt.set(code, Date.now());
+    if (expected !== undefined) this.parts.sandboxes.expect(code, expected, true);
+    if (!reason) return;
+    const work = await this.store.listWork(code);
+    await Promise.all(
+      work.map(async ({ id }) =>
+        (await this.parts.sessions.ifLoaded(id))?.agent.stop({ actor: SYSTEM, reason }),
+      ),
+    );
   }
 
   join(code: string, name: string): Promise<Student> {
@@ -184,12 +197,11 @@ export class Classes {
   removeStudent(student: Student): Promise<void> {
     return this.withLock(student.id, async () => {
       const { code } = student;
-      if (this.presentations.of(code)?.author.id === student.id) await this.presentations.end(code);
+      const shown = await this.presentations.of(await this.get(code));
+      if (shown?.author.id === student.id) await this.presentations.end(code);
       const work = await this.store.listWork(code, student.id);
-      for (const { id } of [...work, ...(await this.store.listTeacherForks(code, student.id))]) {
-        const session = await this.parts.sessions.get(id);
-        if (session) await this.parts.sessions.delete(session);
-      }
+      for (const { id } of [...work, ...(await this.store.listTeacherForks(code, student.id))])
+        await this.parts.sessions.deleteById(id);
       await this.store.removeStudent(student.id);
     });
   }
@@ -199,7 +211,7 @@ export class Classes {
       for (const student of await this.store.listStudents(code)) await this.removeStudent(student);
       await this.store.remove(code);
       this.resumedAt.delete(code);
-      this.parts.sandboxes.expect(code, 0, true);
+      await this.parts.store.cluster.announce({ type: 'class-changed', code, expected: 0 });
     });
   }
 
@@ -208,13 +220,8 @@ export class Classes {
     return { id, membership: await this.parts.access.enrol(principal) };
   }
 
-  private async withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
-    const lock = this.locks.get(key) ?? new Mutex();
-    this.locks.set(key, lock);
-    try {
-      return await lock.runExclusive(work);
-    } finally {
-      if (!lock.isLocked()) this.locks.delete(key);
-    }
+  /** By class or by student, so that two clicks make one student and one copy. */
+  private withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
+    return this.parts.store.cluster.exclusively(`classroom/${key}`, work);
   }
 }

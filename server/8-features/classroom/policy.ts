@@ -24,6 +24,8 @@ type Member = { student: Student; settings: ClassSettings };
 /** What someone may do in a session beyond their role. Every route and socket message asks this. */
 export class Policies {
   private readonly store: ClassStore;
+  /** Those whose class was found not to be paused, since the last change to any class. */
+  private mayType = new WeakSet<Principal>();
 
   constructor(
     private readonly sessions: Store,
@@ -33,6 +35,14 @@ export class Policies {
     private readonly limits: Limits,
   ) {
     this.store = sessions.classes;
+    sessions.cluster.on('class-changed', () => (this.mayType = new WeakSet()));
+  }
+
+  /** As `checkNotPaused`, for the keys of one connection, each of which would cost two queries. */
+  async checkMayType(principal: Principal, session: Session): Promise<void> {
+    const { mayType } = this;
+    if (!mayType.has(principal)) await this.checkNotPaused(principal, session);
+    mayType.add(principal);
   }
 
   async checkNotPaused(principal: Principal, session: Session): Promise<void> {

@@ -28,11 +28,12 @@ export async function dashboardOf(
   const work = await store.classes.listWork(code);
   const earlier = earlierPuzzles(settings.puzzles, work);
   const puzzles = [...settings.puzzles, ...earlier];
-  const presentation = classes.presentations.of(code);
+  const presentation = await classes.presentations.of(found);
+  const waitingElsewhere = store.cluster.peers.flatMap(({ waiting = [] }) => waiting);
   const context = {
     now: Date.now(),
     interruptedAt: classes.interruptedAt(found),
-    waiting: new Set(sessions.inMemory.flatMap(({ id, live }) => (live.current.line ? id : []))),
+    waiting: new Set([...sessions.waiting, ...waitingElsewhere]),
     teacherForks: await store.classes.listTeacherForks(code),
   };
   return {
@@ -52,14 +53,15 @@ export async function dashboardOf(
 /** Every student polls this, so it reads none of their classmates' work. */
 export async function studentViewOf(
   { store, library, classes }: ViewSources,
-  { code, settings }: StoredClass,
+  found: StoredClass,
   student: Student,
 ): Promise<StudentView> {
+  const { code, settings } = found;
   const { title, isPaused, agent, model, attempts, classTokens, studentTokens } = settings;
   const work = await store.classes.listWork(code, student.id);
   const earlier = earlierPuzzles(settings.puzzles, work);
   const summaries = await library.summaries([...settings.puzzles, ...earlier]);
-  const presentation = classes.presentations.of(code);
+  const presentation = await classes.presentations.of(found);
   return {
     title,
     isPaused,

@@ -1,21 +1,15 @@
-import { SYSTEM } from '@/lib/actors';
-import { messageOf, Refusal } from '@/lib/refusal';
 import { unlessAborted } from '@/server/1-core/async';
-import { logger } from '@/server/1-core/log';
-import { storageFault } from '@/server/2-store/faults';
-import type { RunPlan } from '@/server/6-agents/plan';
-import type { Session } from '@/server/7-session/session';
-import type { Sessions } from '@/server/7-session/sessions';
-import { write as patchOf } from '../formats/patch';
-import { notStarted, resultOf, type Result, type RunName } from './results';
+import type { Result, RunName } from './results';
 import type { ResultsFolder } from './results-folder';
+
+export interface Outcome {
+  result: Result;
+  patch?: Buffer;
+}
 
 export interface Batch {
   folder: ResultsFolder;
-  sessions: Sessions;
-  /** A new session of the task, with its check. */
-  open(task: string, signal: AbortSignal): Promise<Session>;
-  planFor(name: RunName): RunPlan;
+  run(name: RunName, signal: AbortSignal): Promise<Outcome>;
   /** How many run at a time. */
   jobs: number;
   onResult(result: Result): void;
@@ -23,7 +17,7 @@ export interface Batch {
 
 /**
  * Makes the folder's remaining runs. It rejects at once if `signal` aborts or a result cannot be
- * stored, and leaves the runs that are under way for `sessions.close()` to end.
+ * stored, and leaves the runs that are under way for the caller to end.
  */
 export async function runBatch(batch: Batch, signal: AbortSignal): Promise<void> {
   const queue = batch.folder.remaining;
@@ -31,7 +25,7 @@ export async function runBatch(batch: Batch, signal: AbortSignal): Promise<void>
   const stopped = AbortSignal.any([signal, failure.signal]);
   const work = async (): Promise<void> => {
     for (let name; !stopped.aborted && (name = queue.shift());) {
-      const { result, patch } = await runOne(batch, name, stopped);
+      const { result, patch } = await batch.run(name, stopped);
       // Ctrl-C reaches the sandboxes too, so a run that ends now may have failed for that alone.
       if (stopped.aborted) return;
       await batch.folder.add(result, patch);
@@ -43,27 +37,4 @@ export async function runBatch(batch: Batch, signal: AbortSignal): Promise<void>
   );
   await unlessAborted(Promise.all(workers), stopped);
   stopped.throwIfAborted();
-}
-
-async function runOne(
-  { sessions, open, planFor }: Batch,
-  name: RunName,
-  signal: AbortSignal,
-): Promise<{ result: Result; patch?: Buffer }> {
-  let session: Session | undefined;
-  try {
-    session = await open(name.puzzle, signal);
-    await session.workbench.lazySandbox.get();
-  } catch (error) {
-    if (signal.aborted || storageFault(error)) throw error;
-    if (!(error instanceof Refusal)) logger.error({ err: error }, 'starting a task failed');
-    if (session) await sessions.delete(session);
-    return { result: notStarted(name, messageOf(error)) };
-  }
-  await session.agent.start(SYSTEM, planFor(name));
-  await session.agent.finished();
-  const result = resultOf(name, session.id, session.log.state);
-  const patch = await patchOf(session);
-  await sessions.unload(session);
-  return { result, patch };
 }

@@ -27,7 +27,7 @@ export async function contenderForksOf(
 ): Promise<ContenderFork[]> {
   const forks = [];
   for (const contender of contenders) {
-    const fork = await sessions.get(
+    const fork = await sessions.read(
       step > log.state.inherited ? contender.session : importedForkId(id, contender.session),
     );
     if (fork) forks.push({ contender, fork });

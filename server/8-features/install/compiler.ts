@@ -22,13 +22,13 @@ export async function missingForCompiling(
   return missing;
 }
 
-/** Only for a container, whose system is its own. False if that is not Debian's kind. */
+/** Only for a container, whose system is its own. False if that is read-only, or not Debian's kind. */
 export async function addSystemPackages(
   builder: Builder,
   packages: string[],
   variables: Record<string, string>,
 ): Promise<boolean> {
-  if (!(await succeeds(builder, 'command -v apt-get'))) return false;
+  if (!(await succeeds(builder, '[ -w /usr ] && command -v apt-get'))) return false;
   builder.progress('Installing a compiler');
   const script = [
     'apt-get update -q',

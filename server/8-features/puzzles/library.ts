@@ -7,6 +7,8 @@ import { didYouMean } from '@/lib/did-you-mean';
 import { Refusal } from '@/lib/refusal';
 import { shorten } from '@/lib/text';
 import { packagePath } from '@/server/1-core/package';
+import { PUZZLES_FOLDER } from '@/server/2-store/documents';
+import { STAGING_PREFIX, type FolderCopy } from '@/server/2-store/folder-copy';
 import { hashOf, type Revision } from '@/server/2-store/revision';
 import { Puzzle } from './puzzle';
 import { PuzzleIndex, type Listing } from './puzzle-index';
@@ -41,9 +43,14 @@ export class PuzzleLibrary {
   private readonly archived: string;
   private readonly index: PuzzleIndex;
   private readonly writing = new Mutex();
+  private pulledAt = -Infinity;
 
-  constructor(dataDir: string) {
-    this.added = join(dataDir, 'puzzles');
+  /** In a cluster, the folder is a `copy` of what the database holds. */
+  constructor(
+    root: string,
+    private readonly copy?: FolderCopy,
+  ) {
+    this.added = join(root, PUZZLES_FOLDER);
     this.archived = join(this.added, '.kept');
     this.index = new PuzzleIndex(packagePath('puzzles'), this.added, this.archived);
   }
@@ -78,7 +85,7 @@ export class PuzzleLibrary {
 
   /** Also finds a removed puzzle, for a class that still uses it. */
   async getEvenIfRemoved(id: string): Promise<Puzzle> {
-    const listing = await this.read(MAX_LISTING_AGE_MS);
+    const listing = await this.readFor(id);
     return versionsOf(id, listing)[0] ?? refuse(id, listing);
   }
 
@@ -94,7 +101,7 @@ export class PuzzleLibrary {
 
   /** The newest version that starts from these files, or else the newest. */
   async versionFor(id: string, first: Revision): Promise<Puzzle | undefined> {
-    const versions = versionsOf(id, await this.read(MAX_LISTING_AGE_MS));
+    const versions = versionsOf(id, await this.readFor(id));
     for (const puzzle of versions.length > 1 ? versions : []) {
       const { files } = await puzzle.read();
       const isSame = [...files].every(([path, content]) => first.hashAt(path) === hashOf(content));
@@ -171,7 +178,7 @@ export class PuzzleLibrary {
     chooseId: (listing: Listing, version: string) => Promise<string>,
   ): Promise<Puzzle> {
     await mkdir(this.added, { recursive: true });
-    const staging = await mkdtemp(join(this.added, '.new-'));
+    const staging = await mkdtemp(join(this.added, STAGING_PREFIX));
     try {
       await fill(staging);
       const version = await (await Puzzle.load(name, staging)).version();
@@ -196,17 +203,32 @@ export class PuzzleLibrary {
   }
 
   private change<T>(work: (listing: Listing) => Promise<T>): Promise<T> {
-    return this.writing.runExclusive(async () => {
+    const change = async (): Promise<T> => {
       try {
         return await work(await this.index.read());
       } finally {
         this.index.expire();
       }
-    });
+    };
+    return this.writing.runExclusive(() => this.copy?.change(change) ?? change());
+  }
+
+  /** An id that it does not know may have just been added on another server. */
+  private async readFor(id: string): Promise<Listing> {
+    const listing = await this.read(MAX_LISTING_AGE_MS);
+    return versionsOf(id, listing).length ? listing : this.read();
   }
 
   private async read(maxAgeMs = 0): Promise<Listing> {
-    await this.writing.waitForUnlock();
+    const [{ copy }, askedAt] = [this, performance.now()];
+    if (copy)
+      await this.writing.runExclusive(async () => {
+        const now = performance.now();
+        if (this.pulledAt > askedAt - maxAgeMs) return;
+        if (await copy.pull()) this.index.expire();
+        this.pulledAt = now;
+      });
+    else await this.writing.waitForUnlock();
     return this.index.read(maxAgeMs);
   }
 }

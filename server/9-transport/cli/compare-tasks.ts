@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { SYSTEM } from '@/lib/actors';
+import type { TestVisibility } from '@/lib/contract/benchmarks';
 import { Refusal } from '@/lib/refusal';
 import { plainText } from '@/lib/text';
+import type { Documents } from '@/server/2-store/documents';
 import type { SandboxPool } from '@/server/3-sandbox/pool';
 import type { Session } from '@/server/7-session/session';
 import type { Sessions } from '@/server/7-session/sessions';
@@ -30,7 +32,7 @@ export interface TaskFlags {
 /** Puzzles, or instances of a data set, that are all known to exist. */
 export interface Tasks {
   setup: Pick<ComparisonSetup, 'dataset' | 'tests' | 'tasks'>;
-  opener(parts: { sessions: Sessions; sandboxes: SandboxPool; dataDir: string }): Opener;
+  opener(parts: { sessions: Sessions; sandboxes: SandboxPool; documents: Documents }): Opener;
 }
 
 interface Opener {
@@ -45,15 +47,21 @@ export function listed(flag: string, text: string): string[] {
   return [...items];
 }
 
-export async function tasksOf(settings: Settings, flags: TaskFlags): Promise<Tasks> {
-  const { puzzles, dataset, ids, showTests, hideTests } = flags;
-  if (dataset === undefined) {
-    if (ids || showTests || hideTests)
-      throw new Refusal('--ids, --show-tests and --hide-tests need --dataset.');
-    return puzzleTasks(new PuzzleLibrary(settings.dataDir), puzzles);
-  }
-  if (puzzles !== undefined) throw new Refusal('Give --puzzles or --dataset, not both.');
+export function checkTaskFlags({ puzzles, dataset, ids, showTests, hideTests }: TaskFlags): void {
+  if (dataset === undefined && (ids || showTests || hideTests))
+    throw new Refusal('--ids, --show-tests and --hide-tests need --dataset.');
+  if (dataset !== undefined && puzzles !== undefined)
+    throw new Refusal('Give --puzzles or --dataset, not both.');
   if (showTests && hideTests) throw new Refusal('Give --show-tests or --hide-tests, not both.');
+}
+
+export function chosenTests({ showTests, hideTests }: TaskFlags): TestVisibility | undefined {
+  return showTests ? 'shown' : hideTests ? 'hidden' : undefined;
+}
+
+export async function tasksOf(settings: Settings, flags: TaskFlags): Promise<Tasks> {
+  const { puzzles, dataset } = flags;
+  if (dataset === undefined) return puzzleTasks(new PuzzleLibrary(settings.dataDir), puzzles);
   return datasetTasks(settings, existsSync(dataset) ? resolve(dataset) : dataset, flags);
 }
 
@@ -89,12 +97,11 @@ async function datasetTasks(settings: Settings, dataset: string, flags: TaskFlag
     ? listed('--ids', flags.ids.join())
     : (await found.list({ limit: Infinity })).instances.map(({ id }) => id);
   const entries = names.map((name) => found.find(name));
-  const chosen = flags.showTests ? 'shown' : flags.hideTests ? 'hidden' : undefined;
-  const tests = chosen ?? entries[0]?.kind.defaultTests;
+  const tests = chosenTests(flags) ?? entries[0]?.kind.defaultTests;
   return {
     setup: { dataset, tests, tasks: [...new Set(entries.map(({ id }) => id))] },
-    opener({ sessions, sandboxes, dataDir }) {
-      const benchmarks = new Benchmarks({ dataDir, datasets }, sandboxes);
+    opener({ sessions, sandboxes, documents }) {
+      const benchmarks = new Benchmarks({ documents, datasets }, sandboxes);
       return {
         async open(id, signal) {
           const reporter = { step: slowStepsOf(id), signal };

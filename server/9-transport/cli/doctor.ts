@@ -2,6 +2,8 @@ import { access, constants, mkdir, statfs } from 'node:fs/promises';
 import { BUILTIN } from '@/lib/agent/runs';
 import { messageOf, Refusal } from '@/lib/refusal';
 import { formatBytes } from '@/lib/text';
+import { describeDatabase } from '@/server/2-store/database-url';
+import { withFiles } from '@/server/2-store/open';
 import type { Progress } from '@/server/3-sandbox/backend';
 import { describeEnforcement } from '@/server/3-sandbox/enforcement';
 import { completionOf } from '@/server/3-sandbox/launch';
@@ -14,6 +16,7 @@ import { withProgress } from './progress';
 import { EXIT } from './remote';
 
 const LOW_DISK_BYTES = 500 * 1024 * 1024;
+const NOT_TRIED = 'It was not tried, since no sandbox starts.';
 
 interface Finding {
   state: 'ok' | 'warning' | 'failed';
@@ -26,8 +29,13 @@ export async function doctorCommand(
   { json }: { json?: boolean },
 ): Promise<void> {
   let selection: Selection | undefined;
+  const { database } = settings;
   const checks: Record<string, (progress: Progress) => Promise<Finding>> = {
     Data: () => checkData(settings.dataDir),
+    ...(database && {
+      Database: () =>
+        withFiles(settings, async () => ({ state: 'ok', text: describeDatabase(database.url) })),
+    }),
     async Sandbox(progress) {
       const { backend, skipped } = (selection = await selectBackend(settings, progress));
       const isOpen = backend.isolation === 'none';
@@ -41,6 +49,7 @@ export async function doctorCommand(
       ];
       return { state: isOpen || limits.warning ? 'warning' : 'ok', text: lines.join('\n') };
     },
+    ...(settings.sandbox === 'kubernetes' && { Network: () => checkNetwork(selection) }),
     Python: () => checkPython(selection),
     Model: () => checkModel(settings),
   };
@@ -69,8 +78,19 @@ async function checkData(folder: string): Promise<Finding> {
   };
 }
 
+async function checkNetwork(selection?: Selection): Promise<Finding> {
+  if (!selection) throw new Refusal(NOT_TRIED);
+  const problem = await selection.backend.probe?.();
+  return problem
+    ? { state: 'warning', text: problem }
+    : {
+        state: 'ok',
+        text: 'The cluster enforces the NetworkPolicy: one sandbox could not reach another.',
+      };
+}
+
 async function checkPython(selection?: Selection): Promise<Finding> {
-  if (!selection) throw new Refusal('It was not tried, since no sandbox starts.');
+  if (!selection) throw new Refusal(NOT_TRIED);
   const sandbox = await Sandbox.open(selection.backend);
   try {
     const { python, version, pytest } = sandbox.info;
@@ -93,8 +113,10 @@ async function checkPython(selection?: Selection): Promise<Finding> {
   }
 }
 
-async function checkModel({ dataDir, agent }: Settings): Promise<Finding> {
-  const catalog = await ModelCatalog.open(dataDir, agent);
+async function checkModel(settings: Settings): Promise<Finding> {
+  const catalog = await withFiles(settings, ({ secrets }) =>
+    ModelCatalog.open(secrets, settings.agent),
+  );
   const { defaultModel } = catalog.options;
   if (defaultModel === BUILTIN)
     return { state: 'ok', text: 'builtin (no model), which needs no key' };

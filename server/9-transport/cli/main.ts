@@ -213,6 +213,22 @@ program
     (await import('./backup')).backupCommand(await settingsOf(flags), target),
   );
 
+program
+  .command('migrate')
+  .description('copy the data folder into PostgreSQL; run again, it copies what has changed')
+  .requiredOption(
+    '--to <url>',
+    'postgres://USER@HOST/DATABASE, with the password in it or in PGPASSWORD',
+  )
+  .option('--data-dir <folder>', "the one to copy (SIDESTEP_DATA_DIR; your user's data folder)")
+  .addHelpText(
+    'after',
+    '\nExample:\n  sidestep migrate --to postgres://sidestep@db.example.org/sidestep',
+  )
+  .action(async (flags: Flags & { to: string }) =>
+    (await import('./migrate')).migrateCommand(await settingsOf(flags), flags.to),
+  );
+
 const puzzles = program.command('puzzles').description('add puzzles to the gallery, or check them');
 withSandboxOptions(puzzles.command('add'))
   .description('install the puzzles or debug-gym tasks in a folder or a git repository')
@@ -264,6 +280,10 @@ withSandboxOptions(program.command('compare'))
   .option('--repeats <number>', 'runs of each combination', '1')
   .option('--jobs <number>', 'runs at a time; more than one skews the times', '1')
   .option('--out <folder>', 'a new folder for the results (comparison-DATE)')
+  .option(
+    '--server <url>',
+    'run them there, with SIDESTEP_TOKEN; a cluster spreads them (in this process)',
+  )
   .option('--resume', 'go on with the comparison in --out, without repeating its finished runs')
   .addHelpText(
     'after',

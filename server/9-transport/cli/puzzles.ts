@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { plural } from '@/lib/text';
+import { describeDatabase } from '@/server/2-store/database-url';
+import { PUZZLES_FOLDER } from '@/server/2-store/documents';
+import { withFiles } from '@/server/2-store/open';
 import { SandboxPool } from '@/server/3-sandbox/pool';
 import { selectBackend, type Selection } from '@/server/3-sandbox/select';
 import { Grader } from '@/server/8-features/puzzles/grader';
@@ -12,12 +15,13 @@ import type { Settings } from '../settings';
 import { withProgress } from './progress';
 
 export async function addPuzzles(settings: Settings, source: string): Promise<void> {
-  const { dataDir } = settings;
-  const library = new PuzzleLibrary(dataDir);
-  const added = await withGrader(settings, (grader) =>
-    withProgress(
-      () => installPuzzles({ library, grader }, source),
-      'Reading and running the puzzles',
+  const { dataDir, database } = settings;
+  const added = await withLibrary(settings, (library) =>
+    withGrader(settings, (grader) =>
+      withProgress(
+        () => installPuzzles({ library, grader }, source),
+        'Reading and running the puzzles',
+      ),
     ),
   );
   for (const { id, manifest } of added)
@@ -25,12 +29,24 @@ export async function addPuzzles(settings: Settings, source: string): Promise<vo
       `${id}${manifest.needsNetwork ? ': it needs the network, which a sandbox does not have' : ''}`,
     );
   console.log(
-    `Added ${plural(added.length, 'puzzle')} to the gallery, in ${join(dataDir, 'puzzles')}`,
+    `Added ${plural(added.length, 'puzzle')} to the gallery, in ${database ? describeDatabase(database.url) : join(dataDir, PUZZLES_FOLDER)}`,
   );
 }
 
-export async function checkPuzzles(settings: Settings, names: string[]): Promise<void> {
-  const library = new PuzzleLibrary(settings.dataDir);
+export function checkPuzzles(settings: Settings, names: string[]): Promise<void> {
+  return withLibrary(settings, (library) => checkIn(library, settings, names));
+}
+
+function withLibrary<T>(
+  settings: Settings,
+  work: (library: PuzzleLibrary) => Promise<T>,
+): Promise<T> {
+  return withFiles(settings, (files) =>
+    work(new PuzzleLibrary(files.puzzleRoot, files.puzzleCopy)),
+  );
+}
+
+async function checkIn(library: PuzzleLibrary, settings: Settings, names: string[]): Promise<void> {
   const { puzzles, problems } = names.length
     ? { puzzles: await findPuzzles(library, names), problems: [] }
     : await library.list();

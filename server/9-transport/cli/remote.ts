@@ -26,6 +26,8 @@ export class Remote {
   constructor(
     readonly url: string,
     readonly token = '',
+    /** After which a server that sends nothing counts as gone. By default, never. */
+    private readonly silenceMs = 0,
   ) {}
 
   /** Takes a session's link, or the host link that the server prints. */
@@ -60,7 +62,7 @@ export class Remote {
   async send(method: string, path: string, body?: object): Promise<http.IncomingMessage> {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const options = { method, headers: { Authorization: `Bearer ${this.token}` } };
-      (this.url.startsWith('https:') ? https : http)
+      const request = (this.url.startsWith('https:') ? https : http)
         .request(`${this.url}/api${path}`, options, resolve)
         // The server can reject a large body mid-upload. The write error that follows is expected.
         .on('socket', (socket) => socket.off('error', ignore).on('error', ignore))
@@ -72,8 +74,10 @@ export class Remote {
               'unreachable',
             ),
           ),
-        )
-        .end(Buffer.isBuffer(body) ? body : body && JSON.stringify(body));
+        );
+      if (this.silenceMs)
+        request.setTimeout(this.silenceMs, () => request.destroy(new Error('it went silent')));
+      request.end(Buffer.isBuffer(body) ? body : body && JSON.stringify(body));
     });
     const { statusCode: status = 500 } = response;
     if (status < 300) return response;

@@ -1,6 +1,7 @@
 import { BUILTIN } from '@/lib/agent/runs';
 import { logger } from '@/server/1-core/log';
 import { VERSION } from '@/server/1-core/package';
+import { describeDatabase } from '@/server/2-store/database-url';
 import { describeEnforcement } from '@/server/3-sandbox/enforcement';
 import { startPages } from '../http/pages';
 import { startServer, type RunningServer } from '../server';
@@ -45,7 +46,10 @@ function hostLink(base: string, hostKey: string): string {
 }
 
 function banner(settings: Settings, server: RunningServer): string {
-  const { url, hostKey, selection, linkBase, defaultModel } = server;
+  // A cluster's logs are collected, and more people read them than may have the key.
+  const isLogged = settings.database && settings.variables.KUBERNETES_SERVICE_HOST;
+  const hostKey = isLogged ? 'SIDESTEP_HOST_KEY' : server.hostKey;
+  const { url, selection, linkBase, peerUrl, defaultModel } = server;
   const { backend, info, skipped } = selection;
   const limits = describeEnforcement(backend);
   const rows = [
@@ -68,7 +72,8 @@ function banner(settings: Settings, server: RunningServer): string {
         ? 'builtin (no model); add one with --model, or on the settings page'
         : defaultModel,
     ],
-    ['Data', settings.dataDir],
+    ['Data', settings.database ? describeDatabase(settings.database.url) : settings.dataDir],
+    peerUrl !== undefined && ['Cluster', `The other servers reach this one at ${peerUrl}`],
     [
       'Links',
       linkBase

@@ -44,3 +44,9 @@ export function networkAddress(): string | undefined {
         family === 'IPv4' && !internal && !address.startsWith('169.254.'),
     )?.address;
 }
+
+/** Where other servers most likely reach one that listens on `host`. */
+export function peerUrlOf(url: string, host: string): string {
+  const hostname = isWildcard(host) && networkAddress();
+  return hostname ? Object.assign(new URL(url), { hostname }).origin : url;
+}

@@ -13,11 +13,15 @@ export type OriginCheck = (headers: IncomingHttpHeaders) => string | undefined;
 /**
  * Checks Host against DNS rebinding, and Origin against requests from other sites' pages.
  */
-export function originCheck({ host: listensOn, publicUrl, allowedHosts }: Settings): OriginCheck {
+export function originCheck({
+  host: listensOn,
+  publicUrl,
+  peerUrl,
+  allowedHosts,
+}: Settings): OriginCheck {
+  const inUrls = [publicUrl, peerUrl].map((url) => url && new URL(url).hostname);
   const names = new Set(
-    [listensOn, hostname(), publicUrl && new URL(publicUrl).hostname, ...allowedHosts].map((name) =>
-      name?.toLowerCase(),
-    ),
+    [listensOn, hostname(), ...inUrls, ...allowedHosts].map((name) => name?.toLowerCase()),
   );
   const isOurs = (name: string): boolean =>
     isIP(name.replace(/^\[|\]$/g, '')) !== 0 ||

@@ -2,9 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { PROGRESS_ROUTES } from '@/lib/contract/routes/opening';
 import { Refusal } from '@/lib/refusal';
 import { unlessAborted } from '@/server/1-core/async';
-import { Conflict, NotFound } from '@/server/1-core/errors';
+import { Conflict, NotFound, Stopping } from '@/server/1-core/errors';
 import { ownerOf, type Principal } from '@/server/1-core/principal';
+import type { Cluster } from '@/server/2-store/cluster';
 import type { Reporter } from '@/server/8-features/install/reporter';
+import { hereOrOnPeer } from '../cluster/peers';
 import type { Handlers } from './handler';
 
 /** A compiler can print without end, so only the log's last part is kept. */
@@ -61,8 +63,7 @@ export class ProgressBoard {
   }
 
   close(): void {
-    for (const { controller } of this.running.values())
-      controller.abort(new Refusal('The server is shutting down.'));
+    for (const { controller } of this.running.values()) controller.abort(new Stopping());
   }
 
   private entry(key: string): Entry {
@@ -72,11 +73,14 @@ export class ProgressBoard {
   }
 }
 
-export function progressHandlers(board: ProgressBoard): Handlers<typeof PROGRESS_ROUTES> {
+export function progressHandlers(
+  board: ProgressBoard,
+  cluster: Cluster,
+): Handlers<typeof PROGRESS_ROUTES> {
   return {
-    'GET /progress/:key': ({ principal, params, query }) =>
-      board.read(idOf(principal, params.key), query.after),
-    'POST /progress/:key/cancel': ({ principal, params }) =>
-      board.cancel(idOf(principal, params.key)),
+    'GET /progress/:key': ({ principal, params, query, context }) =>
+      hereOrOnPeer(cluster, context, () => board.read(idOf(principal, params.key), query.after)),
+    'POST /progress/:key/cancel': ({ principal, params, context }) =>
+      hereOrOnPeer(cluster, context, () => board.cancel(idOf(principal, params.key))),
   };
 }

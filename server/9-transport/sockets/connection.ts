@@ -65,7 +65,11 @@ export class Connection {
     if (!canAct(role) && !OPEN_TO_VIEWERS.has(message.type))
       throw new Refusal(ROLE_NEEDED.controller);
     if (REFUSED_IN_PAUSED_CLASS.has(message.type) && session.studentId)
-      await this.checks.runExclusive(() => this.policies.checkNotPaused(this.principal, session));
+      await this.checks.runExclusive(() =>
+        message.type === 'keys'
+          ? this.policies.checkMayType(this.principal, session)
+          : this.policies.checkNotPaused(this.principal, session),
+      );
     if (message.type === 'action' && session.owner)
       await this.checks.runExclusive(() => this.policies.checkNotFull(session));
     switch (message.type) {

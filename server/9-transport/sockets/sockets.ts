@@ -10,7 +10,7 @@ import {
 } from '@/lib/contract/protocol';
 import { FILE_LIMITS } from '@/lib/files/limits';
 import { Refusal } from '@/lib/refusal';
-import { parseOrThrow } from '@/server/1-core/errors';
+import { parseOrThrow, SessionMoved, Unavailable } from '@/server/1-core/errors';
 import { grantsOf, sessionOfGrant } from '@/server/1-core/grants';
 import { isInCharge, type Principal } from '@/server/1-core/principal';
 import type { Session } from '@/server/7-session/session';
@@ -27,6 +27,7 @@ import { Outbox } from './outbox';
 
 /** Refusing these would lose typing, or stall a terminal. */
 const NOT_RATE_LIMITED = new Set(['draft-update', 'terminal-ack']);
+const OUTDATED = 'Sidestep has been updated. Reload the page.';
 const REMOVED = 'Its owner has removed you, or revoked the link that you came by.';
 const SIGNED_OUT = 'You have been signed out, or your account no longer has a place here.';
 
@@ -37,6 +38,7 @@ interface SocketParts {
   rateLimiter: RateLimiter;
   policies: Policies;
   failures: FailureLimiter;
+  isClustered: boolean;
 }
 
 interface Admitted {
@@ -55,9 +57,10 @@ export function attachSockets(
   const io = new Server(http, {
     serveClient: false,
     maxHttpBufferSize: 2 * FILE_LIMITS.textBytes,
-    // A lost network is noticed, by the page and by the server, within the sum of these.
-    pingInterval: 10_000,
-    pingTimeout: 15_000,
+    // A lost network is noticed, by the page and by the server, within the sum of these. In a
+    // cluster it may be a frozen server, whose sessions another is about to take.
+    pingInterval: parts.isClustered ? 3000 : 10_000,
+    pingTimeout: parts.isClustered ? 8000 : 15_000,
     allowRequest({ headers }, answer) {
       const refusal = isStopping() ? 'Sidestep is stopping.' : check(headers);
       answer(refusal, !refusal);
@@ -72,7 +75,10 @@ export function attachSockets(
       },
       // A page takes a refusal as final, and tries again after a connection that merely closed.
       (error: unknown) => {
-        if (isStopping()) return socket.conn.close();
+        // Only a socket whose address names its session is passed on to the server that has it.
+        if (error instanceof SessionMoved && !socket.handshake.query.session)
+          return next(new Error(OUTDATED));
+        if (isStopping() || Unavailable.within(error)) return socket.conn.close();
         const { address } = socket.handshake;
         const refusal =
           error instanceof Unauthorized ? parts.failures.count(address, error) : error;
@@ -86,8 +92,7 @@ export function attachSockets(
 
 async function admit(authenticator: Authenticator, auth: unknown): Promise<Admitted> {
   const hello = parseOrThrow(handshake, auth, 'The handshake is wrong');
-  if (hello.version !== PROTOCOL_VERSION)
-    throw new Refusal('Sidestep has been updated. Reload the page.');
+  if (hello.version !== PROTOCOL_VERSION) throw new Refusal(OUTDATED);
   const holder = await authenticator.principal(hello.token);
   const { principal, session } = await authenticator.enter(holder, hello.session);
   const isVisitor = hello.isEmbedded && principal.role === 'viewer' && !principal.hash;
@@ -115,6 +120,10 @@ function serve(
     outbox.after(() => socket.disconnect());
   };
   const onDeleted = (): void => disconnect('This session has been deleted.');
+  const onMoved = (): void => {
+    close();
+    outbox.after(() => socket.conn.close());
+  };
   const checkAgain = (changed: string | null): void => {
     if (![null, principal.sessionId, ...grantsOf(principal).map(sessionOfGrant)].includes(changed))
       return;
@@ -131,17 +140,18 @@ function serve(
         () => socket.conn.close(),
       );
   };
-  session.once('deleted', onDeleted);
+  session.once('deleted', onDeleted).once('moved', onMoved);
   access.on('changed', checkAgain);
   if (access.changes !== principal.checkedAt) checkAgain(principal.sessionId);
   let isClosed = false;
   function close(): void {
     if (isClosed) return;
     isClosed = true;
-    session.off('deleted', onDeleted);
+    session.off('deleted', onDeleted).off('moved', onMoved);
     access.off('changed', checkAgain);
     connection.close();
   }
+  if (session.hasMoved) onMoved();
   socket.on('disconnect', close);
   socket.on('message', async (message: unknown, acknowledge: unknown) => {
     if (isClosed) return;

@@ -5,9 +5,9 @@ import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { messageOf, Refusal } from '@/lib/refusal';
 import { formatBytes } from '@/lib/text';
+import { whenWhole } from '@/server/1-core/whole-file';
 import { storageFault } from '@/server/2-store/faults';
 import type { Reporter } from '../../install/reporter';
-import { whenWhole } from '../whole-file';
 
 /** The branch on which the Hub keeps a Parquet copy of a data set that has another format. */
 const CONVERTED = 'refs/convert/parquet';

@@ -45,6 +45,8 @@ interface CommonTask {
 export interface ImageTask extends CommonTask {
   image: string;
   python: string;
+  /** The image's folders, besides the project, that `prepare` changes. */
+  changes?: string[];
   /** Turns the image into what a session gets. What git tracks afterwards are the session's files. */
   prepare(builder: Builder, tests: TestVisibility): Promise<void>;
   /** Which of the two prepared images the check starts from. */

@@ -13,13 +13,13 @@ const CLEAN = `rm -rf r2e_tests syn_issue.json expected_test_output.json executi
 parsed_commit.json modified_files.json modified_entities.json`;
 
 const SHOW_TESTS = `set -e
-mv /r2e_tests r2e_tests
+cp -a /r2e_tests r2e_tests
 find r2e_tests -name __pycache__ -prune -exec rm -rf {} +
 git add --force r2e_tests`;
 
 /** The harness keeps the tests outside the project, which decides the conftest.py files that apply. */
 const CHECK_SCRIPT = `cd /testbed
-mv r2e_tests /root/r2e_tests && ln -s /root/r2e_tests r2e_tests
+mv r2e_tests ~/r2e_tests && ln -s ~/r2e_tests r2e_tests
 bash run_tests.sh
 `;
 
@@ -53,9 +53,11 @@ function task(given: Row): ImageTask {
   return {
     image: row.docker_image,
     python: '/testbed/.venv/bin/python',
+    changes: ['/r2e_tests'],
     async prepare(builder, tests) {
       await builder.check('Removing the answers', CLEAN);
-      await builder.check('Moving the tests', tests === 'shown' ? SHOW_TESTS : 'rm -rf /r2e_tests');
+      if (tests === 'shown') await builder.check('Copying the tests', SHOW_TESTS);
+      await builder.check('Hiding the tests', 'find /r2e_tests -mindepth 1 -delete');
       await commit(builder, 'Add the test command', ['run_tests.sh']);
     },
     setup(tests, files) {

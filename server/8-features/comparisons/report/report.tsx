@@ -10,10 +10,10 @@ import { Chart } from './chart';
 import { STYLE } from './style';
 import { NotStarted, Runs, type LinkedResult } from './tables';
 
-/** Where the sessions will be, once someone serves them. */
+/** Where the sessions are, or will be once someone serves their `folder`. */
 export interface Serving {
-  dataDir: string;
-  port: number;
+  url: string;
+  folder?: { dataDir: string; port: number };
   viewTokenOf(session: string): Promise<string | undefined>;
 }
 
@@ -35,7 +35,7 @@ export async function renderReport(
   for (const result of results.filter(hasStarted)) {
     const { session = '' } = result;
     const token = await serving.viewTokenOf(session);
-    const page = `http://localhost:${serving.port}/s/${session}`;
+    const page = `${serving.url}/s/${session}`;
     runs.push({ ...result, link: token ? `${page}#token=${token}` : page });
   }
   const order = new Map(setup.tasks.map((id, at) => [id, at]));
@@ -101,7 +101,7 @@ function Report({ setup, results, runs, serving }: ReportProps) {
           {runs.length > 0 && (
             <section>
               <h2>Runs</h2>
-              <HowToServe {...serving} />
+              {serving.folder && <HowToServe {...serving.folder} />}
               <div className="card">
                 <Runs runs={runs} hasRepeats={setup.repeats > 1} />
               </div>
@@ -115,7 +115,7 @@ function Report({ setup, results, runs, serving }: ReportProps) {
   );
 }
 
-function HowToServe({ dataDir, port }: Serving) {
+function HowToServe({ dataDir, port }: NonNullable<Serving['folder']>) {
   return (
     <>
       <p className="muted">The links work while this command serves the sessions:</p>

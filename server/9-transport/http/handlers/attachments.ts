@@ -23,7 +23,7 @@ export function attachmentHandlers(
       const { catalog } = await policies.forOutsideAgent(principal, session);
       const agent = await session.outsideAgents.join(agentNamed(body.name), 'attach');
       agent.sponsor = principal;
-      const attachment = new Attachment(agent, token);
+      const attachment = new Attachment(agent, token, session.id);
       authenticator.addAttachedAgent(attachment, session);
       if (body.paused) agent.stepper.requestPause();
       const { openai, anthropic } = catalog.upstreams();

@@ -105,7 +105,7 @@ export function classHandlers(
 
     'GET /classes/:code': async ({ storedClass, standing, context }) => {
       classes.keepWarm(storedClass);
-      classes.presentations.noteTeacher(storedClass.code);
+      await classes.presentations.noteTeacher(storedClass);
       const url = `${links.base(context)}/c/${storedClass.code}`;
       const staff = [];
       for (const { accountId: id, role } of await store.classes.listStaff(storedClass.code)) {
@@ -153,7 +153,7 @@ export function classHandlers(
       }),
 
     'GET /classes/:code/diffs/:session': async ({ storedClass, params }) => {
-      const session = await sessions.get(params.session);
+      const session = await sessions.read(params.session);
       if (!session?.studentId) throw new NotFound('That session is not one of this class.');
       await findStudent(storedClass, session.studentId);
       const { workspace } = session.workbench;

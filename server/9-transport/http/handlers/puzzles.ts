@@ -2,7 +2,6 @@ import type { PUZZLE_ROUTES } from '@/lib/contract/routes/puzzles';
 import { Forbidden } from '@/server/1-core/errors';
 import { ownerOf, type Principal } from '@/server/1-core/principal';
 import type { Store } from '@/server/2-store/store';
-import type { Sessions } from '@/server/7-session/sessions';
 import type { AllowList } from '@/server/8-features/accounts/allow-list';
 import type { OwnPuzzles } from '@/server/8-features/accounts/own-puzzles';
 import { contentsOf, editPuzzle } from '@/server/8-features/puzzles/edit';
@@ -19,7 +18,6 @@ export function puzzleHandlers(
   library: PuzzleLibrary,
   grader: Grader,
   hintsAndChecks: HintsAndChecks,
-  sessions: Sessions,
   store: Store,
   { ownPuzzles, allowList }: { ownPuzzles: OwnPuzzles; allowList: AllowList },
 ): Handlers<typeof PUZZLE_ROUTES> {
@@ -62,8 +60,7 @@ export function puzzleHandlers(
     'PATCH /puzzles/:puzzle': async ({ principal, params, body }) => {
       const old = await find(principal, params.puzzle);
       const { puzzle, proof } = await editPuzzle(authoringOf(principal), old, body);
-      for (const session of sessions.inMemory)
-        if (session.log.state.setup.puzzle === puzzle.id) await hintsAndChecks.followEdit(session);
+      await store.cluster.announce({ type: 'puzzle-edited', puzzle: puzzle.id });
       return { puzzle: puzzle.summary, proof };
     },
 

@@ -37,6 +37,7 @@ export function serverHandlers(
   sandboxes: SandboxPool,
   sessions: Sessions,
   metrics: Metrics,
+  isCutOff: () => boolean,
 ): Handlers<typeof SERVER_ROUTES> {
   const answerOpenApi = openApiAnswer(DESCRIBED_ROUTES, '/api');
   return {
@@ -47,6 +48,16 @@ export function serverHandlers(
       await store.checkRoom().catch((error: unknown) => {
         throw storageFault(error) ? new HttpError(503, 'storage', FULL_DISK) : error;
       });
+      return info;
+    },
+    // While no server has the database, each is as good as another, and can say what is wrong.
+    'GET /ready': () => {
+      if (isCutOff())
+        throw new HttpError(
+          503,
+          'cut_off',
+          'The other servers reach the database, and this one does not.',
+        );
       return info;
     },
     'GET /tools': () => ({ tools: specsOf([...TOOLS.keys()]) }),

@@ -87,6 +87,10 @@ export function sessionHandlers(
       return result;
     },
 
+    'POST /sessions/:id/sandbox': async ({ session }) => ({
+      python: (await session.workbench.lazySandbox.get()).sandbox.info.version,
+    }),
+
     'GET /sessions/:id/activities': ({ session }) => ({
       activities: session.live.current.activities,
     }),

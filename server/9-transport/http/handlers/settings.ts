@@ -14,12 +14,7 @@ export function settingsHandlers(
   return {
     'GET /agents': async ({ principal }) => choicesAllowedBy(await policies.forAgent(principal)),
     'GET /settings': async ({ principal }) => (await funds.settingsOf(ownerOf(principal))).view(),
-    'PATCH /settings': async ({ principal, body }) => {
-      funds.checkAddresses(ownerOf(principal), body);
-      const catalog = await funds.settingsOf(ownerOf(principal));
-      await catalog.save(body);
-      return catalog.view();
-    },
+    'PATCH /settings': ({ principal, body }) => funds.save(ownerOf(principal), body),
     'POST /settings/test': async ({ principal, body: { model, ...unsaved } }) => {
       funds.checkAddresses(ownerOf(principal), unsaved);
       const catalog = await funds.settingsOf(ownerOf(principal));

@@ -1,8 +1,14 @@
-import { and, eq, inArray, max, notExists, sql } from 'drizzle-orm';
+import { and, eq, inArray, max, ne, notExists, sql } from 'drizzle-orm';
 import { pace } from '@/server/1-core/pace';
 import type { SessionStore } from '../store';
-import { placeholders, type Connection } from './connection';
-import { keptParts, recordings } from './schema';
+import {
+  firstOf,
+  INSERTION_ORDER,
+  placeholders,
+  prepareBatch,
+  type Connection,
+  type Writer,
+} from './connection';
 
 /** Writing a large recording in one piece would hold up every other session. */
 const PART_BYTES = 256 * 1024;
@@ -17,8 +23,10 @@ export interface Recordings extends Pick<
   drop(ids?: string[]): Promise<void>;
 }
 
-export function recordingStores(connection: Connection): (sessionId: string) => Recordings {
-  const { db, disk, prepareBatch, inPieces } = connection;
+export type RecordingsOf = (sessionId: string, writer: Writer) => Recordings;
+
+export function recordingStores({ db, disk, tables }: Connection): RecordingsOf {
+  const { keptParts, recordings } = tables;
   const given = placeholders('sessionId', 'id', 'part', 'writer');
   const isPart = and(
     eq(recordings.sessionId, given.writer),
@@ -39,15 +47,16 @@ export function recordingStores(connection: Connection): (sessionId: string) => 
     db.insert(recordings).values(placeholders('sessionId', 'id', 'part', 'content')),
     db.insert(keptParts).values({ ...given, writer: given.sessionId }),
   );
+  const othersKeepPart = and(keepsPart, ne(keptParts.sessionId, given.sessionId));
   const release = prepareBatch(
     db.delete(keptParts).where(and(keepsPart, eq(keptParts.sessionId, given.sessionId))),
     db
       .delete(recordings)
-      .where(and(isPart, notExists(db.select().from(keptParts).where(keepsPart)))),
+      .where(and(isPart, notExists(db.select().from(keptParts).where(othersKeepPart)))),
   );
-  const readPart = db.select().from(recordings).where(isPart).prepare();
+  const readPart = firstOf(db.select().from(recordings).where(isPart));
 
-  return (sessionId) => {
+  return (sessionId, { run, inPieces }) => {
     const ours = eq(keptParts.sessionId, sessionId);
     const { id, part, writer } = keptParts;
     const bytes = sql<number>`length(${recordings.content})`;
@@ -58,7 +67,7 @@ export function recordingStores(connection: Connection): (sessionId: string) => 
         .from(keptParts)
         .innerJoin(recordings, isKeptPart)
         .where(and(ours, ids && inArray(id, ids)))
-        .orderBy(sql`${keptParts}.rowid`);
+        .orderBy(sql`${keptParts}.${INSERTION_ORDER}`);
 
     const store: Recordings = {
       // A crash halfway leaves parts that no event names. They are dropped later, like any old recording.
@@ -72,7 +81,7 @@ export function recordingStores(connection: Connection): (sessionId: string) => 
         }));
         disk.checkRoomFor(rows.map((row) => row.content.length));
         // A transaction for each part, so that typing in other sessions is not delayed.
-        for (const row of rows) await inPieces([row], () => row.content.length, insert);
+        for (const row of rows) await inPieces(insert, [row], () => row.content.length);
         let total = content.length;
         const dropped = older.flatMap(([old, size]) => ((total += size) > keptBytes ? old : []));
         if (dropped.length) await store.drop(dropped);
@@ -84,13 +93,13 @@ export function recordingStores(connection: Connection): (sessionId: string) => 
           .from(keptParts)
           .where(and(ours, eq(id, extended)));
         if (typeof found?.last === 'number')
-          insert({ sessionId, id: extended, part: found.last + 1, content });
+          await run(insert, { sessionId, id: extended, part: found.last + 1, content });
       },
       async readRecording(wanted) {
         const contents = [];
         for (const each of await list([wanted])) {
           await pace();
-          const row = await readPart.get(each);
+          const row = await readPart(each);
           if (!row) return undefined;
           contents.push(row.content);
         }
@@ -107,12 +116,12 @@ export function recordingStores(connection: Connection): (sessionId: string) => 
             .select({ sessionId: sql<string>`${sessionId}`.as('session_id'), id, part, writer })
             .from(keptParts)
             .where(and(eq(keptParts.sessionId, from), inArray(id, ids)))
-            .orderBy(sql`rowid`),
+            .orderBy(INSERTION_ORDER),
         );
       },
       async drop(ids) {
         const parts = (await list(ids)).map((row) => ({ sessionId, ...row }));
-        await inPieces(parts, (row) => row.bytes, release);
+        await inPieces(release, parts, (row) => row.bytes);
       },
     };
     return store;

@@ -1,66 +1,71 @@
-import { and, eq, getTableColumns, sql } from 'drizzle-orm';
+import { and, eq, getTableColumns, inArray, sql } from 'drizzle-orm';
 import type { Role } from '@/lib/contract/actor';
 import { linkGrant, personGrant } from '@/server/1-core/grants';
 import type { Grant } from '@/server/1-core/principal';
 import type { AccessStore } from '../store';
-import type { Database } from './connection';
-import { credentials, guestSpending, links, sessions, students } from './schema';
+import { first, firstOf, type Connection } from './connection';
 
-export function deleteAllThrough(db: Database, grant: Grant) {
-  return [links, credentials].map((table) =>
-    db.delete(table).where(sql`${grant} in (select value from json_each(${table.through}))`),
+export function deleteAllThrough({ db, tables, listHas }: Connection, grant: Grant) {
+  return [tables.links, tables.credentials].map((table) =>
+    db.delete(table).where(listHas(table.through, grant)),
   );
 }
 
-export function accessStore(db: Database): AccessStore {
+export function accessStore(connection: Connection): AccessStore {
+  const { db, transaction } = connection;
+  const { credentials, guestSpending, links, sessions, students } = connection.tables;
   const deleteLink = (sessionId: string, role: Role) =>
     db.delete(links).where(and(eq(links.sessionId, sessionId), eq(links.role, role)));
   const deleteCredentials = (sessionId: string, which: ReturnType<typeof eq>) =>
     db.delete(credentials).where(and(eq(credentials.sessionId, sessionId), which));
   const { sessionId: spentIn, ...spending } = getTableColumns(guestSpending);
   // Each request runs these.
-  const link = db
-    .select({ ...getTableColumns(links), isClosed: sessions.isClosed })
-    .from(links)
-    .innerJoin(sessions, eq(sessions.id, links.sessionId))
-    .where(eq(links.token, sql.placeholder('token')))
-    .prepare();
-  const credential = db
-    .select()
-    .from(credentials)
-    .where(eq(credentials.hash, sql.placeholder('hash')))
-    .prepare();
+  const link = firstOf(
+    db
+      .select({ ...getTableColumns(links), isClosed: sessions.isClosed })
+      .from(links)
+      .innerJoin(sessions, eq(sessions.id, links.sessionId))
+      .where(eq(links.token, sql.placeholder('token'))),
+  );
+  const credential = firstOf(
+    db
+      .select()
+      .from(credentials)
+      .where(eq(credentials.hash, sql.placeholder('hash'))),
+  );
   return {
-    findLink: (token) => link.get({ token }),
+    findLink: (token) => link({ token }),
     readLinks: (sessionId) => db.select().from(links).where(eq(links.sessionId, sessionId)),
     addLink: async (link) => void (await db.insert(links).values(link)),
     async replaceLink(link) {
-      await db.batch([deleteLink(link.sessionId, link.role), db.insert(links).values(link)]);
+      await transaction([deleteLink(link.sessionId, link.role), db.insert(links).values(link)]);
     },
     async revokeRole(sessionId, role) {
-      await db.batch([
+      await transaction([
         deleteLink(sessionId, role),
         deleteCredentials(sessionId, eq(credentials.role, role)),
-        ...deleteAllThrough(db, linkGrant(sessionId, role)),
+        ...deleteAllThrough(connection, linkGrant(sessionId, role)),
       ]);
     },
 
     addCredential: async (credential) => void (await db.insert(credentials).values(credential)),
-    findCredential: (hash) => credential.get({ hash }),
+    findCredential: (hash) => credential({ hash }),
     readCredentials: (sessionId) =>
       db.select().from(credentials).where(eq(credentials.sessionId, sessionId)),
     async setActor(hash, actor) {
       await db.update(credentials).set({ actor }).where(eq(credentials.hash, hash));
     },
     async removeCredential(sessionId, actorId) {
-      await db.batch([
-        deleteCredentials(sessionId, sql`${credentials.actor} ->> 'id' = ${actorId}`),
-        ...deleteAllThrough(db, personGrant(sessionId, actorId)),
+      const all = await db.select().from(credentials).where(eq(credentials.sessionId, sessionId));
+      const hashes = all.flatMap(({ hash, actor }) => (actor.id === actorId ? hash : []));
+      await transaction([
+        deleteCredentials(sessionId, inArray(credentials.hash, hashes)),
+        ...deleteAllThrough(connection, personGrant(sessionId, actorId)),
       ]);
     },
 
     readSpending: (sessionId) =>
-      db.select(spending).from(guestSpending).where(eq(spentIn, sessionId)).get(),
+      first(db.select(spending).from(guestSpending).where(eq(spentIn, sessionId))),
     async limitSpending(sessionId, limits) {
       await db
         .insert(guestSpending)
@@ -79,12 +84,13 @@ export function accessStore(db: Database): AccessStore {
     },
 
     readOwnership: (sessionId) =>
-      db
-        .select({ owner: sessions.owner, classCode: students.code })
-        .from(sessions)
-        .leftJoin(students, eq(students.id, sessions.studentId))
-        .where(eq(sessions.id, sessionId))
-        .get(),
+      first(
+        db
+          .select({ owner: sessions.owner, classCode: students.code })
+          .from(sessions)
+          .leftJoin(students, eq(students.id, sessions.studentId))
+          .where(eq(sessions.id, sessionId)),
+      ),
 
     isClosed: async (sessionId) =>
       (await db.$count(sessions, and(eq(sessions.id, sessionId), eq(sessions.isClosed, true)))) > 0,

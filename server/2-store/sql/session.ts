@@ -1,19 +1,24 @@
 import { and, eq, gt, gte, lt, lte, sql } from 'drizzle-orm';
 import type { SessionEvent } from '@/lib/contract/events';
 import { pace } from '@/server/1-core/pace';
+import type { Lease } from '../cluster';
 import type { Output, SessionWriter } from '../contents';
+import { storageFault } from '../faults';
 import type { SessionStore } from '../store';
-import { placeholders, type Connection } from './connection';
+import { first, firstOf, lesser, placeholders, prepareBatch, type Connection } from './connection';
 import { fileStores } from './files';
-import type { Recordings } from './recordings';
-import { drafts, events, lineage, sessions, terminalOutput } from './schema';
+import type { RecordingsOf } from './recordings';
 
 /** Access to one session's rows: `unfinished` while it is being created, and `live` afterwards. */
 export function sessionStores(
   connection: Connection,
-  recordingsOf: (sessionId: string) => Recordings,
-): (sessionId: string) => { live: SessionStore; unfinished: Omit<SessionWriter, 'discard'> } {
-  const { db, disk, prepareBatch, inPieces } = connection;
+  recordingsOf: RecordingsOf,
+): (
+  sessionId: string,
+  lease?: Lease,
+) => { live: SessionStore; unfinished: Omit<SessionWriter, 'discard'> } {
+  const { db, disk } = connection;
+  const { drafts, events, lineage, sessions, terminalOutput } = connection.tables;
   const filesOf = fileStores(connection);
   const given = placeholders('sessionId', 'after', 'last');
   const insertEvent = db.insert(events).values(placeholders('sessionId', 'step', 'event'));
@@ -32,50 +37,60 @@ export function sessionStores(
       .onConflictDoNothing(),
   );
   // As one text, because handing over a row costs the driver more than parsing it does.
-  const eventPage = db
-    .select({ all: sql<string | null>`group_concat(${events.event})` })
-    .from(lineage)
-    .crossJoin(events)
-    .where(
-      and(
-        eq(lineage.sessionId, given.sessionId),
-        eq(events.sessionId, lineage.source),
-        gt(events.step, given.after),
-        lte(events.step, sql`min(${lineage.lastStep}, ${given.last})`),
+  const eventPage = firstOf(
+    db
+      .select({ all: sql<string | null>`string_agg(${events.event}, ',')` })
+      .from(lineage)
+      .crossJoin(events)
+      .where(
+        and(
+          eq(lineage.sessionId, given.sessionId),
+          eq(events.sessionId, lineage.source),
+          gt(events.step, given.after),
+          lte(events.step, lesser(lineage.lastStep, given.last)),
+        ),
       ),
-    )
-    .prepare();
-  const lastStep = db
-    .select({ steps: sessions.steps })
-    .from(sessions)
-    .where(eq(sessions.id, given.sessionId))
-    .prepare();
+  );
+  const lastStep = firstOf(
+    db.select({ steps: sessions.steps }).from(sessions).where(eq(sessions.id, given.sessionId)),
+  );
 
-  return (sessionId) => {
+  return (sessionId, lease) => {
+    const writer = connection.writerFor(lease);
     const { family, importedSteps, environment, studentId, guest, owner } = sessions;
     const { offset, cols, rows, content } = terminalOutput;
     const isThis = eq(sessions.id, sessionId);
-    const { addRevision, addBlobs, ...reader } = filesOf(sessionId);
-    const recordings = recordingsOf(sessionId);
+    const { addRevision, addBlobs, ...reader } = filesOf(sessionId, writer);
+    const recordings = recordingsOf(sessionId, writer);
     const isOutputOf = (terminal: string) =>
       and(eq(terminalOutput.sessionId, sessionId), eq(terminalOutput.terminal, terminal));
-    const addChunk = ({ text, ...chunk }: Output): void =>
-      insertOutput({ sessionId, content: Buffer.from(text), ...chunk });
+    const rowOf = ({ text, ...chunk }: Output) => ({
+      sessionId,
+      content: Buffer.from(text),
+      ...chunk,
+    });
 
     const live: SessionStore = {
       origin: async () =>
-        (await db
-          .select({ family, importedSteps, environment, studentId, guest, owner })
-          .from(sessions)
-          .where(isThis)
-          .get()) ?? {},
-      setEnvironment: async (changed) =>
-        void (await db.update(sessions).set({ environment: changed }).where(isThis)),
+        (await first(
+          db
+            .select({ family, importedSteps, environment, studentId, guest, owner })
+            .from(sessions)
+            .where(isThis),
+        )) ?? {},
+      setEnvironment: (changed) =>
+        writer.run(prepareBatch(db.update(sessions).set({ environment: changed }).where(isThis))),
       checkRoom: async () => disk.checkRoom(),
-      appendEvent: async (event, { puzzle = null, ...summary }) =>
-        appendEvent({ sessionId, step: event.step, event, puzzle, ...summary }),
+      appendEvent: (event, { puzzle = null, ...summary }) =>
+        writer
+          .run(appendEvent, { sessionId, step: event.step, event, puzzle, ...summary })
+          .catch((error: unknown) => {
+            // The step may have been stored all the same, so the history has to be read again.
+            if (!storageFault(error)) lease?.lose();
+            throw error;
+          }),
       async readEvents(after, limit) {
-        const row = await eventPage.get({ sessionId, after, last: after + limit });
+        const row = await eventPage({ sessionId, after, last: after + limit });
         const page = JSON.parse(`[${row?.all ?? ''}]`) as SessionEvent[];
         return page.sort((a, b) => a.step - b.step);
       },
@@ -83,7 +98,7 @@ export function sessionStores(
       ...reader,
       async addRevision({ blobs, ...revision }, parent) {
         // The next step is the first that can refer to this revision.
-        const step = ((await lastStep.get({ sessionId }))?.steps ?? 0) + 1;
+        const step = ((await lastStep({ sessionId }))?.steps ?? 0) + 1;
         const before = new Map(parent?.manifest.map(({ path, hash }) => [path, hash]));
         const replaced = new Map(
           revision.manifest
@@ -97,17 +112,25 @@ export function sessionStores(
       },
 
       async saveDraft(draft) {
-        await db
-          .insert(drafts)
-          .values({ sessionId, ...draft })
-          .onConflictDoUpdate({ target: [drafts.sessionId, drafts.path], set: draft });
+        await writer.run(
+          prepareBatch(
+            db
+              .insert(drafts)
+              .values({ sessionId, ...draft })
+              .onConflictDoUpdate({ target: [drafts.sessionId, drafts.path], set: draft }),
+          ),
+        );
       },
       readDrafts: () => db.select().from(drafts).where(eq(drafts.sessionId, sessionId)),
 
       async appendOutput(terminal, chunk, keepFrom) {
-        addChunk({ terminal, ...chunk });
+        await writer.run(insertOutput, rowOf({ terminal, ...chunk }));
         if (keepFrom > 0)
-          await db.delete(terminalOutput).where(and(isOutputOf(terminal), lt(offset, keepFrom)));
+          await writer.run(
+            prepareBatch(
+              db.delete(terminalOutput).where(and(isOutputOf(terminal), lt(offset, keepFrom))),
+            ),
+          );
       },
       async readOutput(terminal, from = 0, to = Number.MAX_SAFE_INTEGER) {
         const chunks = await db
@@ -132,16 +155,13 @@ export function sessionStores(
           await pace();
         }
         disk.checkRoomFor([...sizes.values()]);
-        await inPieces(
-          added,
-          (event) => sizes.get(event) ?? 0,
-          (event) => addEvent({ sessionId, step: event.step, event }),
-        );
+        const rows = added.map((event) => ({ sessionId, step: event.step, event }));
+        await writer.inPieces(addEvent, rows, ({ event }) => sizes.get(event) ?? 0);
       },
       addRecording: (id, content) => recordings.addRecording(id, content, Infinity),
       async addOutput(output) {
         disk.checkRoomFor(output.map(({ text }) => text.length));
-        await inPieces(output, ({ text }) => text.length, addChunk);
+        await writer.inPieces(insertOutput, output.map(rowOf), (row) => row.content.length);
       },
     };
     return { live, unfinished };

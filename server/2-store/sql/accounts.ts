@@ -2,38 +2,23 @@ import { and, desc, eq, inArray, lt, sql } from 'drizzle-orm';
 import { personGrant } from '@/server/1-core/grants';
 import type { AccountStore } from '../accounts';
 import { deleteAllThrough } from './access';
-import type { Database } from './connection';
-import {
-  accounts,
-  accountTokens,
-  auditEntries,
-  blobs,
-  classes,
-  classStaff,
-  credentials,
-  events,
-  lineage,
-  puzzleOwners,
-  recordings,
-  revisions,
-  sessions,
-  students,
-  terminalOutput,
-} from './schema';
+import { first, firstOf, INSERTION_ORDER, type Connection } from './connection';
 
-const LARGE_COLUMNS = [
-  [events, events.event],
-  [blobs, blobs.content],
-  [revisions, revisions.changed],
-  [recordings, recordings.content],
-  [terminalOutput, terminalOutput.content],
-] as const;
-
-export function accountStore(db: Database): AccountStore {
+export function accountStore(connection: Connection): AccountStore {
+  const { db, tables, transaction } = connection;
+  const { accounts, accountTokens, auditEntries, classes, classStaff, credentials } = tables;
+  const { lineage, puzzleOwners, sessions, students } = tables;
+  const largeColumns = [
+    [tables.events, tables.events.event],
+    [tables.blobs, tables.blobs.content],
+    [tables.revisions, tables.revisions.changed],
+    [tables.recordings, tables.recordings.content],
+    [tables.terminalOutput, tables.terminalOutput.content],
+  ] as const;
   // Each request of an account runs these.
   const key = sql.placeholder('key');
-  const byId = db.select().from(accounts).where(eq(accounts.id, key)).prepare();
-  const tokenByHash = db.select().from(accountTokens).where(eq(accountTokens.hash, key)).prepare();
+  const byId = firstOf(db.select().from(accounts).where(eq(accounts.id, key)));
+  const tokenByHash = firstOf(db.select().from(accountTokens).where(eq(accountTokens.hash, key)));
   const sessionsOf = (id: string) =>
     db.select({ id: sessions.id }).from(sessions).where(eq(sessions.owner, id));
   const idsOf = (rows: { id: string }[]): string[] => rows.map(({ id }) => id);
@@ -42,13 +27,9 @@ export function accountStore(db: Database): AccountStore {
     add: async (account) => void (await db.insert(accounts).values(account)),
     find: (by) =>
       'id' in by
-        ? byId.get({ key: by.id })
-        : db.select().from(accounts).where(eq(accounts.identity, by.identity)).get(),
-    list: () =>
-      db
-        .select()
-        .from(accounts)
-        .orderBy(sql`rowid`),
+        ? byId({ key: by.id })
+        : first(db.select().from(accounts).where(eq(accounts.identity, by.identity))),
+    list: () => db.select().from(accounts).orderBy(INSERTION_ORDER),
     update: async (id, change) =>
       void (await db.update(accounts).set(change).where(eq(accounts.id, id))),
     async addSpending(id, month, tokens, cost) {
@@ -64,25 +45,25 @@ export function accountStore(db: Database): AccountStore {
     async revokeAll(id) {
       const isOwn = eq(credentials.accountId, id);
       const places = await db.select().from(credentials).where(isOwn);
-      await db.batch([
+      await transaction([
         db.delete(accountTokens).where(eq(accountTokens.accountId, id)),
         db.delete(classStaff).where(eq(classStaff.accountId, id)),
         db.delete(credentials).where(isOwn),
         ...places.flatMap(({ sessionId }) =>
-          deleteAllThrough(db, personGrant(sessionId ?? '', id)),
+          deleteAllThrough(connection, personGrant(sessionId ?? '', id)),
         ),
       ]);
     },
     remove: async (id) => void (await db.delete(accounts).where(eq(accounts.id, id))),
 
     addToken: async (token) => void (await db.insert(accountTokens).values(token)),
-    findToken: (hash) => tokenByHash.get({ key: hash }),
+    findToken: (hash) => tokenByHash({ key: hash }),
     listTokens: (accountId) =>
       db
         .select()
         .from(accountTokens)
         .where(eq(accountTokens.accountId, accountId))
-        .orderBy(sql`rowid`),
+        .orderBy(INSERTION_ORDER),
     removeToken: async (id) =>
       (await db.delete(accountTokens).where(eq(accountTokens.id, id)).returning()).length > 0,
 
@@ -100,7 +81,7 @@ export function accountStore(db: Database): AccountStore {
     }),
     async handOver(from, owner) {
       const isTheirs = eq(puzzleOwners.accountId, from);
-      await db.batch([
+      await transaction([
         db.update(sessions).set({ owner }).where(eq(sessions.owner, from)),
         db.update(classes).set({ owner }).where(eq(classes.owner, from)),
         owner
@@ -110,7 +91,7 @@ export function accountStore(db: Database): AccountStore {
     },
     async handOverClass(code, owner) {
       const inClass = db.select({ id: students.id }).from(students).where(eq(students.code, code));
-      await db.batch([
+      await transaction([
         db.update(sessions).set({ owner }).where(inArray(sessions.studentId, inClass)),
         db.update(classes).set({ owner }).where(eq(classes.code, code)),
       ]);
@@ -131,9 +112,9 @@ export function accountStore(db: Database): AccountStore {
         .where(inArray(lineage.sessionId, sessionsOf(id))),
     async historyBytes(id) {
       let total = 0;
-      for (const [table, column] of LARGE_COLUMNS) {
+      for (const [table, column] of largeColumns) {
         const [row] = await db
-          .select({ bytes: sql<number | null>`sum(octet_length(${column}))` })
+          .select({ bytes: sql`sum(octet_length(${column}))`.mapWith(Number) })
           .from(table)
           .where(eq(table.sessionId, id));
         total += row?.bytes ?? 0;

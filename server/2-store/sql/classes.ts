@@ -1,9 +1,9 @@
 import { and, count, desc, eq, isNotNull, isNull, or, sql, type SQL } from 'drizzle-orm';
 import type { ClassStore } from '../store';
-import type { Database } from './connection';
-import { classes, classStaff, sessions, students } from './schema';
+import { first, firstOf, INSERTION_ORDER, type Connection } from './connection';
 
-export function classStore(db: Database): ClassStore {
+export function classStore({ db, tables }: Connection): ClassStore {
+  const { classes, classStaff, sessions, students } = tables;
   const { id, studentId, puzzle, progress, parent, guest, forkedBy } = sessions;
   // A fork records its `guest` if a student made it, and has none if the teacher did.
   const isOwn = or(isNull(parent), isNotNull(guest));
@@ -14,35 +14,29 @@ export function classStore(db: Database): ClassStore {
       .from(sessions)
       .innerJoin(students, eq(students.id, studentId))
       .where(and(...conditions))
-      .orderBy(sql`${sessions}.rowid`);
+      .orderBy(sql`${sessions}.${INSERTION_ORDER}`);
   const inClass = (code: string, student?: string): SQL | undefined =>
     and(eq(students.code, code), student ? eq(students.id, student) : undefined);
 
   // Each student's poll runs these, and building a query costs more than running it.
   const key = sql.placeholder('key');
-  const classByCode = db.select().from(classes).where(eq(classes.code, key)).prepare();
-  const studentByToken = db.select().from(students).where(eq(students.token, key)).prepare();
-  const sizeByCode = db
-    .select({ size: count() })
-    .from(students)
-    .where(eq(students.code, key))
-    .prepare();
+  const classByCode = firstOf(db.select().from(classes).where(eq(classes.code, key)));
+  const studentByToken = firstOf(db.select().from(students).where(eq(students.token, key)));
+  const sizeByCode = firstOf(
+    db.select({ size: count() }).from(students).where(eq(students.code, key)),
+  );
   const workByStudent = workWhere(eq(students.id, key), isOwn).prepare();
 
   return {
     add: async (row) => void (await db.insert(classes).values(row)),
-    find: (code) => classByCode.get({ key: code }),
+    find: (code) => classByCode({ key: code }),
     list: () => db.select().from(classes).orderBy(desc(classes.createdAt)),
     update: async (code, change) =>
       void (await db.update(classes).set(change).where(eq(classes.code, code))),
     remove: async (code) => void (await db.delete(classes).where(eq(classes.code, code))),
 
     listStaff: (code) =>
-      db
-        .select()
-        .from(classStaff)
-        .where(eq(classStaff.code, code))
-        .orderBy(sql`rowid`),
+      db.select().from(classStaff).where(eq(classStaff.code, code)).orderBy(INSERTION_ORDER),
     setStaff: async (member) =>
       void (await db
         .insert(classStaff)
@@ -56,15 +50,11 @@ export function classStore(db: Database): ClassStore {
     addStudent: async (row) => void (await db.insert(students).values(row)),
     findStudent: (by) =>
       'token' in by
-        ? studentByToken.get({ key: by.token })
-        : db.select().from(students).where(eq(students.id, by.id)).get(),
+        ? studentByToken({ key: by.token })
+        : first(db.select().from(students).where(eq(students.id, by.id))),
     listStudents: (code) =>
-      db
-        .select()
-        .from(students)
-        .where(eq(students.code, code))
-        .orderBy(sql`rowid`),
-    countStudents: async (code) => (await sizeByCode.get({ key: code }))?.size ?? 0,
+      db.select().from(students).where(eq(students.code, code)).orderBy(INSERTION_ORDER),
+    countStudents: async (code) => (await sizeByCode({ key: code }))?.size ?? 0,
     setHand: async (student, handRaisedAt) =>
       void (await db.update(students).set({ handRaisedAt }).where(eq(students.id, student))),
     async addSpending(student, tokens, cost) {
@@ -78,7 +68,7 @@ export function classStore(db: Database): ClassStore {
       void (await db.delete(students).where(eq(students.id, student))),
 
     listWork: (code, student) =>
-      student ? workByStudent.all({ key: student }) : workWhere(inClass(code), isOwn),
+      student ? workByStudent.execute({ key: student }) : workWhere(inClass(code), isOwn),
     listTeacherForks: (code, student) => workWhere(inClass(code, student), isTeachers),
   };
 }

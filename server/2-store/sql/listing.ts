@@ -1,9 +1,8 @@
-import { and, count, desc, eq, inArray, isNull, or, sql } from 'drizzle-orm';
+import { and, count, desc, eq, inArray, isNull, or } from 'drizzle-orm';
 import type { SessionPage, SessionQuery } from '../store';
-import type { Database } from './connection';
-import { credentials, sessions } from './schema';
+import type { Connection, Tables } from './connection';
 
-export const SUMMARY = {
+export const summaryColumns = ({ sessions }: Tables) => ({
   id: sessions.id,
   title: sessions.title,
   updatedAt: sessions.updatedAt,
@@ -13,12 +12,13 @@ export const SUMMARY = {
   parent: sessions.parent,
   forkedAt: sessions.forkedAt,
   forkedBy: sessions.forkedBy,
-};
+});
 
 export async function listSessions(
-  db: Database,
+  { db, tables, hasWord }: Connection,
   { owner = null, search = '', offset = 0, limit }: SessionQuery,
 ): Promise<SessionPage> {
+  const { credentials, sessions } = tables;
   const joined = db
     .select({ id: credentials.sessionId })
     .from(credentials)
@@ -26,24 +26,15 @@ export async function listSessions(
   const isWanted = and(
     isNull(sessions.studentId),
     owner ? or(eq(sessions.owner, owner), inArray(sessions.id, joined)) : isNull(sessions.owner),
-    ...search.split(/\s+/).map((word) => sql`${sessions.title} glob ${anyCase(word)}`),
+    ...search.split(/\s+/).map((word) => hasWord(sessions.title, word)),
   );
   const [{ total = 0 } = {}] = await db.select({ total: count() }).from(sessions).where(isWanted);
   const rows = await db
-    .select({ ...SUMMARY, owner: sessions.owner })
+    .select({ ...summaryColumns(tables), owner: sessions.owner })
     .from(sessions)
     .where(isWanted)
     .orderBy(desc(sessions.updatedAt))
     .limit(limit)
     .offset(offset);
   return { sessions: rows, total };
-}
-
-/** A pattern for a text that has the word. SQLite's `like` knows the cases of ASCII alone. */
-function anyCase(word: string): string {
-  const letters = [...word].map((each) => {
-    const cases = [each.toLowerCase(), each.toUpperCase()].filter((one) => [...one].length === 1);
-    return /[\p{L}*?[]/u.test(each) ? `[${each}${cases.join('')}]` : each;
-  });
-  return `*${letters.join('')}*`;
 }
