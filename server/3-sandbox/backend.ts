@@ -43,6 +43,7 @@ export interface BackendSettings {
   /** For installing packages: Docker's network, and pip's index. */
   buildNetwork?: string;
   packageIndex?: string;
+  trustedHosts?: string;
 }
 
 /** What is known of a back end before it is loaded. `backends/index.ts` lists them. */

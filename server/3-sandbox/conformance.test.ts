@@ -136,6 +136,8 @@ for (const { name: sandbox, isolation } of BACKEND_KINDS) {
           rmSync(folder, { recursive: true });
         });
         writeFileSync(join(folder, 'secret.txt'), SECRET);
+        // Every pod has a network interface. A NetworkPolicy closes it, which `doctor` probes.
+        const routes = sandbox === 'kubernetes' ? 'True' : 'False';
         const seen = await output(py`
         import os, socket
         def allowed(action):
@@ -150,10 +152,10 @@ for (const { name: sandbox, isolation } of BACKEND_KINDS) {
         print("write", allowed(lambda: open("/usr/planted", "w")), allowed(lambda: open("/planted", "w")))
         print("root", os.getuid() == 0)
         print([line.split()[1] for line in open("/proc/self/status") if line.startswith("CapEff")])
-        print("routes", open("/proc/net/route").readlines()[1:])
+        print("routes", len(open("/proc/net/route").readlines()) > 1)
       `);
         expect(seen).toBe(
-          "read False\ndata False\nconnect False\nwrite False False\nroot False\n['0000000000000000']\nroutes []\n",
+          `read False\ndata False\nconnect False\nwrite False False\nroot False\n['0000000000000000']\nroutes ${routes}\n`,
         );
       },
     );

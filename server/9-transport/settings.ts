@@ -100,6 +100,7 @@ export function readSettings(flags: Flags, env: Record<string, string | undefine
     baseImage: variable('SIDESTEP_BASE_IMAGE'),
     buildNetwork: variable('SIDESTEP_BUILD_NETWORK'),
     packageIndex: variable('PIP_INDEX_URL'),
+    trustedHosts: variable('PIP_TRUSTED_HOST'),
     python: flags.python ?? variable('SIDESTEP_PYTHON') ?? 'python3',
     agent: readAgentVariables(flags.model, variable),
     hub: {

@@ -4,6 +4,17 @@ import { startServer } from '@/server/9-transport/server';
 import { readSettings } from '@/server/9-transport/settings';
 import { ApiClient } from './api-client';
 import { temporaryFolder } from './environment';
+import { KUBERNETES_VARIABLES } from './kubernetes';
+import { createDatabase } from './postgres';
+
+/** With it, every test's server is a cluster of one. Those that read a data folder themselves then fail. */
+const IS_ON_POSTGRES = Boolean(process.env.SIDESTEP_TEST_ON_POSTGRES);
+const databases = new Map();
+
+async function databaseFor(dataDir) {
+  if (!databases.has(dataDir)) databases.set(dataDir, await createDatabase());
+  return { SIDESTEP_DATABASE_URL: databases.get(dataDir).url, SIDESTEP_HOST_KEY: 'the-key-of-the-tests' };
+}
 
 /** The real server in this process, without its pages. */
 export async function startTestServer(flags = {}, env = {}) {
@@ -11,7 +22,10 @@ export async function startTestServer(flags = {}, env = {}) {
   const { SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE, SIDESTEP_PYTHON } = process.env;
   const settings = readSettings(
     { port: '0', sandbox: 'process', dataDir, ...flags },
-    { SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE, SIDESTEP_PYTHON, SIDESTEP_WARM_SANDBOXES: '0', ...env },
+    { SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE, SIDESTEP_PYTHON, SIDESTEP_WARM_SANDBOXES: '0',
+      ...(flags.sandbox === 'kubernetes' && KUBERNETES_VARIABLES),
+      ...(IS_ON_POSTGRES && (await databaseFor(dataDir))),
+      ...env },
   );
   const server = await startServer(settings, () => {});
   return {
@@ -21,6 +35,8 @@ export async function startTestServer(flags = {}, env = {}) {
     async dispose() {
       await server.close();
       rmSync(dataDir, { recursive: true, force: true });
+      const database = databases.get(dataDir);
+      if (databases.delete(dataDir)) await database.remove();
     },
   };
 }

@@ -19,6 +19,8 @@ const MAX_HOPS = 4;
 const LINGER_MS = 5000;
 /** A server that has just joined may be missing from the list of peers for this long. */
 const NEWCOMER_MS = 2000;
+/** Servers notice that the database has gone, or is back, up to this far apart. */
+const CUT_OFF_MS = 2000;
 
 const NAMES_SESSION =
   /^\/api\/sessions\/(\w{1,64})(?:[/?]|$)|^\/api\/attached\/(\w{1,64})-|^\/socket\.io\/.*[?&]session=(\w{1,64})(?:&|$)/;
@@ -37,8 +39,8 @@ interface Exchange {
 /** Gives each request and socket to the server that has its session: this one, or another. */
 export class Router {
   isLeaving = false;
-  /** The other servers reach the database, and this one does not. */
-  isCutOff = false;
+  /** Since when another server has had the database, and this one has not. */
+  private aloneSince = Infinity;
   private url?: string;
   private readonly forwarded = new Set<{ peer: string; since: number; cut: AbortController }>();
   /** By their session, the requests that may be changing something, here or through here. */
@@ -54,6 +56,10 @@ export class Router {
   ) {
     cluster.report(() => ({ url: this.url, isLeaving: this.isLeaving }));
     cluster.onBeat(() => (cluster.isInTouch ? this.cutDeadPeers() : void this.checkIfCutOff()));
+  }
+
+  get isCutOff(): boolean {
+    return performance.now() - this.aloneSince > CUT_OFF_MS;
   }
 
   /** From now on, the others pass requests to this address. */
@@ -185,7 +191,7 @@ export class Router {
 
   /** A frozen server closes nothing by itself. */
   private cutDeadPeers(): void {
-    this.isCutOff = false;
+    this.aloneSince = Infinity;
     const live = new Set(this.cluster.peers.map(({ id }) => id));
     for (const { peer, since, cut } of this.forwarded)
       if (!live.has(peer) && performance.now() - since > NEWCOMER_MS) cut.abort();
@@ -198,7 +204,8 @@ export class Router {
     const healthy = await askPeers(this.cluster, '/api/health');
     await healthy?.body?.cancel().catch(() => {});
     this.isProbing = false;
-    this.isCutOff = healthy !== undefined && !this.cluster.isInTouch;
+    const now = performance.now();
+    this.aloneSince = healthy && !this.cluster.isInTouch ? Math.min(this.aloneSince, now) : Infinity;
     if (this.isCutOff) for (const socket of this.sockets) socket.destroy();
   }
 }

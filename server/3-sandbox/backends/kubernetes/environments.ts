@@ -74,7 +74,7 @@ export class PodEnvironments implements EnvironmentHost {
 
   /** Returns an archive of the folder `PACKAGES`. Only its builder has a network. */
   packagesFor(image: string, requirements: string[], progress: Progress): Promise<string> {
-    const { dataDir, packageIndex } = this.settings;
+    const { dataDir, packageIndex, trustedHosts } = this.settings;
     const file = join(dataDir, 'python', `packages-${cacheKey(image, ...requirements)}.tar.gz`);
     return singleFlight(this.installing, file, async () => {
       if (existsSync(file)) return file;
@@ -93,7 +93,7 @@ export class PodEnvironments implements EnvironmentHost {
             PACKAGES,
             ...requirements,
           ],
-          env: packageIndex ? { PIP_INDEX_URL: packageIndex } : {},
+          env: { ...(packageIndex && { PIP_INDEX_URL: packageIndex }), ...(trustedHosts && { PIP_TRUSTED_HOST: trustedHosts }) },
           folder: 'work',
         });
         child.on('output', (text) => progress(lastStep(text)));

@@ -3,6 +3,7 @@ import type { V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
 import { plainText, shorten } from '@/lib/text';
 import { describeLimit, type Limits } from '@/server/1-core/limits';
 
+const KILLED = 137;
 const PULL_FAILURES = /^(ErrImage|ImagePullBackOff|InvalidImageName|RegistryUnavailable)/;
 const START_FAILURES = /^(Create|Run)Container\w*Error$/;
 
@@ -40,7 +41,8 @@ export function whyOver(pod: V1Pod, limits: Limits): string | undefined {
     if (PULL_FAILURES.test(waiting?.reason ?? ''))
       return `the cluster could not pull the image ${image}. The host can check its name, and the cluster's access to its registry (${quoted(waiting?.message)})`;
     if (START_FAILURES.test(waiting?.reason ?? '')) return quoted(waiting?.message);
-    if (terminated?.reason === 'OOMKilled')
+    // The runtime can report the exit before the cause. Nothing in a pod can kill its first process.
+    if (terminated?.reason === 'OOMKilled' || (terminated?.reason === 'Error' && terminated.exitCode === KILLED))
       return `it ran out of memory. ${quoted(describeLimit(limits, 'memoryMb'))}`;
     if (terminated?.reason === 'StartError' && /permission denied/.test(terminated.message ?? ''))
       return `only root can run the Python in ${image}, and a pod is never root. If that Python is in root's home, use an image made from it with "RUN chmod a+x /root"`;
