@@ -27,8 +27,8 @@ function cpuTicks(): number[] {
   return (readFileSync('/proc/stat', 'utf8').match(/\d+/g) ?? []).slice(0, 8).map(Number);
 }
 
-/** Each session steps once a second, while people type in others. */
-async function work(pages: PageSocket[], typists: PageSocket[], seconds: number): Promise<Sample> {
+/** Each session steps at a steady rate, while people type in others. */
+export async function work(pages: PageSocket[], typists: PageSocket[], seconds: number, stepsPerSecond = 1): Promise<Sample> {
   const sample: Sample = { pdb: [], shell: [], errors: [] };
   const [start, before] = [performance.now(), cpuTicks()];
   const repeat = (
@@ -47,7 +47,7 @@ async function work(pages: PageSocket[], typists: PageSocket[], seconds: number)
       }
     });
   await Promise.all([
-    repeat(pages, 1, (page) => page.act('pdb', { command: 'next' })),
+    repeat(pages, stepsPerSecond, (page) => page.act('pdb', { command: 'next' })),
     repeat(typists, ECHOES_PER_SECOND, async (page, at) => {
       const terminal = at % 2 ? 'shell' : 'pdb';
       sample[terminal].push(await page.echo(terminal));
@@ -77,46 +77,48 @@ async function disturb({ host }: ProductionServer): Promise<() => Promise<void>>
   };
 }
 
+/** That many sessions at a prompt, and some more in which to type. */
+export async function openPages(server: ProductionServer, sessions: number): Promise<Record<'acting' | 'typists', PageSocket[]>> {
+  const pages = await inParallel(sessions + TYPISTS, 4, async (at) => {
+    const page = await PageSocket.join(await server.host.program(LOOP));
+    await page.act('pdb', { command: 'restart' });
+    if (at < TYPISTS) await page.openShell();
+    return page;
+  });
+  await untilReady(server, 2);
+  return { typists: pages.slice(0, TYPISTS), acting: pages.slice(TYPISTS) };
+}
+
+export function echoFigures(name: string, { errors, stolen = 0, ...sample }: Sample, alone: Sample, atMost: number): Figure[] {
+  return (['pdb', 'shell'] as const).map((terminal) => ({
+    measure: `${name}: echo ${terminal === 'pdb' ? 'at the prompt' : 'in the shell'}, p95`,
+    value: percentile(sample[terminal], 95),
+    unit: ' ms',
+    detail: [
+      `median ${round(median(sample[terminal]))} ms`,
+      plural(errors.length, 'error'),
+      ...errors.slice(0, 1),
+      `${round(100 * stolen)}% of CPU time stolen`,
+    ].join(', '),
+    baseline: `With none acting: ${round(percentile(alone[terminal], 95))} ms`,
+    atMost,
+    hasFailed: errors.length > 0,
+  }));
+}
+
 export function measureLoad(): Promise<Figure[]> {
   return withServer(async (server) => {
-    const pages = await inParallel(SESSIONS + TYPISTS, 4, async (at) => {
-      const page = await PageSocket.join(await server.host.program(LOOP));
-      await page.act('pdb', { command: 'restart' });
-      if (at < TYPISTS) await page.openShell();
-      return page;
-    });
-    await untilReady(server, 2);
-    const [typists, acting] = [pages.slice(0, TYPISTS), pages.slice(TYPISTS)];
+    const { typists, acting } = await openPages(server, SESSIONS);
     await work(acting, typists, 5);
     const alone = await work([], typists, 10);
     const calm = await work(acting, typists, SECONDS);
     const settle = await disturb(server);
     const disturbed = await work(acting, typists, SECONDS);
     await settle();
-    for (const page of pages) page.close();
-
-    const figures = (
-      name: string,
-      { errors, stolen = 0, ...sample }: Sample,
-      atMost: number,
-    ): Figure[] =>
-      (['pdb', 'shell'] as const).map((terminal) => ({
-        measure: `${name}: echo ${terminal === 'pdb' ? 'at the prompt' : 'in the shell'}, p95`,
-        value: percentile(sample[terminal], 95),
-        unit: ' ms',
-        detail: [
-          `median ${round(median(sample[terminal]))} ms`,
-          plural(errors.length, 'error'),
-          ...errors.slice(0, 1),
-          `${round(100 * stolen)}% of CPU time stolen`,
-        ].join(', '),
-        baseline: `With none acting: ${round(percentile(alone[terminal], 95))} ms`,
-        atMost,
-        hasFailed: errors.length > 0,
-      }));
+    for (const page of [...typists, ...acting]) page.close();
     return [
-      ...figures(`${SESSIONS} sessions, each acting once a second`, calm, 50),
-      ...figures('The same, beside a flood, a spin and a large recording', disturbed, 100),
+      ...echoFigures(`${SESSIONS} sessions, each acting once a second`, calm, alone, 50),
+      ...echoFigures('The same, beside a flood, a spin and a large recording', disturbed, alone, 100),
     ];
   });
 }

@@ -1,6 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus } from 'node:os';
+import { KUBECONFIG } from '../server/testing/kubernetes';
+import { HAS_POSTGRES } from '../server/testing/postgres';
 import { measureChecks } from './checks';
+import { measureCluster } from './cluster';
+import { measureCrowd } from './crowd';
+import { measurePods } from './pods';
 import { measureEcho } from './echo';
 import { measureLeaks, measureMemory } from './footprint';
 import { measureHall } from './hall';
@@ -25,6 +30,9 @@ const PARTS = new Map([
   ['hall', measureHall],
   ['echo', measureEcho],
   ['load', measureLoad],
+  ['cluster', measureCluster],
+  ['pods', measurePods],
+  ['crowd', measureCrowd],
   ['viewers', measureViewers],
   ['reconnect', measureReconnect],
   ['memory', measureMemory],
@@ -39,8 +47,12 @@ const PARTS = new Map([
   ['repairs', measureRepairs],
 ]);
 
+const skipped = parts.length ? [] : [...(HAS_POSTGRES ? [] : ['cluster', 'crowd']), ...(KUBECONFIG ? [] : ['pods'])];
+if (skipped.length)
+  console.error(`Skipping ${skipped.join(', ')}: see SIDESTEP_TEST_DATABASE_URL and SIDESTEP_TEST_KUBECONFIG.`);
+
 const figures: Figure[] = [];
-for (const name of parts.length ? parts : PARTS.keys()) {
+for (const name of parts.length ? parts : [...PARTS.keys()].filter((each) => !skipped.includes(each))) {
   const measure = PARTS.get(name);
   if (!measure) throw new Error(`The benchmark's parts are ${[...PARTS.keys()].join(', ')}.`);
   console.error(`Measuring: ${name}…`);

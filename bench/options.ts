@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagePath } from '@/server/1-core/package';
 import { ProductionServer } from '../e2e/production-server';
+import { createDatabase, HAS_POSTGRES } from '../server/testing/postgres';
 
 /** Each takes N, and has a function that it calls once, one that it calls N times, and one 6N times. */
 export const WORKLOADS = {
@@ -39,9 +40,21 @@ export function installedProjects(): string {
   return projects;
 }
 
-export async function withServer<T>(work: (server: ProductionServer) => Promise<T>): Promise<T> {
-  const flags = ['--sandbox', options.sandbox, '--python', options.python];
-  const server = new ProductionServer(flags);
+/** Gives `work` the variables of servers that share a new database. */
+export async function withDatabase<T>(work: (env: { SIDESTEP_DATABASE_URL: string }) => Promise<T>): Promise<T> {
+  if (!HAS_POSTGRES) throw new Error('This part needs a PostgreSQL, in SIDESTEP_TEST_DATABASE_URL.');
+  const { url, remove } = await createDatabase();
+  const env = { SIDESTEP_DATABASE_URL: url, SIDESTEP_HOST_KEY: 'the-key-of-the-benchmark' };
+  return work(env).finally(remove);
+}
+
+export async function withServer<T>(
+  work: (server: ProductionServer) => Promise<T>,
+  env: object = {},
+  sandbox = options.sandbox,
+): Promise<T> {
+  const flags = ['--sandbox', sandbox, '--python', options.python];
+  const server = new ProductionServer(flags, env);
   // Linux divides CPU time by terminal session. Real clients would not use up the server's share.
   if (process.platform === 'linux') server.wrapper = ['setsid'];
   // In a session of its own, the server gets neither the terminal's Ctrl-C nor its hang-up.

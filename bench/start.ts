@@ -38,7 +38,7 @@ async function imageOf(server: ProductionServer): Promise<string | undefined> {
   return options.sandbox === 'docker' ? (await containersOf(server))[0]?.Image : undefined;
 }
 
-function requirePrompt({ state }: { state?: string }): void {
+export function requirePrompt({ state }: { state?: string }): void {
   if (state !== 'paused') throw new Error(`pdb is ${state}, and not at a prompt.`);
 }
 

@@ -11,7 +11,7 @@ const VALUES = {
   publicUrl: 'https://debug.example.org',
   ingress: { enabled: true, tlsSecretName: 'tls' },
   service: { clusterIP: '10.96.0.80' },
-  sandboxes: { image: 'sidestep-base:local', quota: { pods: 20 } },
+  sandboxes: { image: 'sidestep-small:local', quota: { pods: 20 } },
   postgresql: { enabled: true, image: 'sidestep-postgresql:local', user: 65534, storage: '', clusterIP: '10.96.0.54' },
   settings: { SIDESTEP_WARM_SANDBOXES: 1, SIDESTEP_MAX_TOKENS: 2_000_000 },
 };
@@ -27,7 +27,7 @@ test('the chart installs, and a puzzle is debugged while its server is deleted a
   const { kubectl, name } = namespace;
   const install = (values) =>
     run('helm', ['upgrade', '--install', 'sidestep', packagePath('chart'), '--namespace', name, '--values', '-'], JSON.stringify(values))
-      .then(() => kubectl('rollout status deployment/sidestep --timeout 5m'));
+      .then(() => kubectl('rollout status deployment/sidestep --timeout 3m'));
   await install(VALUES);
   const key = atob(await kubectl('get secret sidestep -o jsonpath={.data.SIDESTEP_HOST_KEY}'));
   const api = new ApiClient(URL_OF_SERVICE, key);

@@ -160,7 +160,8 @@ test('a killed container and a restarted Docker engine are reported, and recover
     await expect.poll(() => docker.ping().then(String, () => 'down')).toBe('OK');
   };
   const stopEngine = async () => engine.kill() && (await once(engine, 'exit'));
-  const image = process.env.SIDESTEP_IMAGE ?? process.env.SIDESTEP_BASE_IMAGE ?? 'python:3.12-slim';
+  const { SIDESTEP_TEST_SMALL_IMAGE, SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE } = process.env;
+  const image = SIDESTEP_TEST_SMALL_IMAGE ?? SIDESTEP_IMAGE ?? SIDESTEP_BASE_IMAGE ?? 'python:3.12-slim';
   const server = new ProductionServer(['--sandbox', 'docker', '--image', image], {
     DOCKER_HOST: `unix://${socketPath}`,
   });

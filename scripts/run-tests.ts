@@ -6,6 +6,7 @@ import { BACKEND_NAMES, type BackendName } from '@/server/3-sandbox/backends';
 import { selectBackend } from '@/server/3-sandbox/select';
 import { withProgress } from '@/server/9-transport/cli/progress';
 import { readSettings } from '@/server/9-transport/settings';
+import { KUBECONFIG, KUBERNETES_VARIABLES } from '@/server/testing/kubernetes';
 import { obtainChromium } from './chromium';
 
 const dataDir = packagePath('.cache', 'test-data');
@@ -23,6 +24,8 @@ const QUICK_BROWSER_SUITES = ['e2e/main-job.spec.ts', 'e2e/everyday.spec.ts'];
 
 /** What needs downloads or big images, by the variable that turns it on. */
 const HEAVY_SUITES = {
+  SIDESTEP_TEST_DATABASE_URL: 'the tests on PostgreSQL, and of several servers',
+  SIDESTEP_TEST_SERVICE_URL: 'the test of the Helm chart',
   SIDESTEP_TEST_PROJECTS: 'the tests on real projects',
   SIDESTEP_TEST_CLIENTS: 'the tests with the real Codex and Claude Code',
   SIDESTEP_TEST_TASKS: 'the tests on benchmark images',
@@ -36,9 +39,11 @@ async function obstacleTo(sandbox: BackendName): Promise<string | undefined> {
   if (sandbox === 'docker' && !process.env.DOCKER_HOST) {
     return 'DOCKER_HOST is not set. To test on your own engine, set it to that engine\'s address ("docker context ls" shows it).';
   }
+  if (sandbox === 'kubernetes' && !KUBECONFIG) return 'SIDESTEP_TEST_KUBECONFIG is not set.';
+  const env = { ...process.env, ...(sandbox === 'kubernetes' && KUBERNETES_VARIABLES) };
   try {
     await withProgress((progress) =>
-      selectBackend(readSettings({ sandbox, dataDir }, process.env), progress),
+      selectBackend(readSettings({ sandbox, dataDir }, env), progress),
     );
     return undefined;
   } catch (error) {
@@ -105,7 +110,7 @@ async function runTests(): Promise<boolean> {
 
   const env = {
     ...process.env,
-    SIDESTEP_TEST_BACKENDS: working.join(','),
+    SIDESTEP_TEST_BACKENDS: working.filter((name) => name !== 'kubernetes').join(','),
     SIDESTEP_CHROMIUM: obtainChromium(),
   };
   const exclusions = isFullRun ? [] : LONG_SUITES.map((file) => `--exclude=**/${file}`);

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import Docker from 'dockerode';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { BACKENDS, py, temporaryFolder } from '@/server/testing/environment';
+import { KUBECONFIG } from '@/server/testing/kubernetes';
 import { PageClient } from '@/server/testing/page-client';
 import { useServer } from '@/server/testing/test-server';
 import { BACKEND_KINDS } from './backends';
@@ -16,7 +17,7 @@ beforeAll(() => void vi.stubEnv('OPENAI_API_KEY', SECRET));
 afterAll(() => void vi.unstubAllEnvs());
 
 for (const { name: sandbox, isolation } of BACKEND_KINDS) {
-  describe.runIf(BACKENDS.includes(sandbox))(`the ${sandbox} back end`, () => {
+  describe.runIf(sandbox === 'kubernetes' ? KUBECONFIG : BACKENDS.includes(sandbox))(`the ${sandbox} back end`, () => {
     const server = useServer({ sandbox });
     const output = async (code) =>
       (await (await server.host.program(code)).act('eval')).data.output;

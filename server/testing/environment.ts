@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 
-/** `npm test` finds out which back ends work. Run alone, a test file uses the one that always does. */
+/** `npm test` finds out which back ends work, Kubernetes aside. Run alone, a test file uses the one that always does. */
 export const BACKENDS = (process.env.SIDESTEP_TEST_BACKENDS ?? 'process').split(',');
 
 /** The runtime's behaviour is tested on each of these interpreters. */

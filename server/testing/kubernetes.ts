@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 export const KUBECONFIG = process.env.SIDESTEP_TEST_KUBECONFIG ?? '';
 
 /** What a server on that cluster needs. */
-export const KUBERNETES_VARIABLES = { KUBECONFIG, SIDESTEP_IMAGE: 'sidestep-base:local' };
+export const KUBERNETES_VARIABLES = { KUBECONFIG, SIDESTEP_IMAGE: 'sidestep-small:local' };
 
 export async function run(command: string, args: string[], input = '') {
   const running = promisify(execFile)(command, args, { env: { ...process.env, KUBECONFIG } });

@@ -37,7 +37,14 @@ async function startWork({ servers, host }, at) {
     pages.push(new LiveClient(session.links.id, membership, host.url));
     onTestFinished(pages.at(-1).connect());
   }
-  const work = { session, pages, acknowledged: new Map(), refusals: [], pending: new Set(), isOver: false };
+  const work = {
+    session,
+    pages,
+    acknowledged: new Map(),
+    refusals: [],
+    pending: new Set(),
+    isOver: false,
+  };
   let count = 0;
   const write = (send) => {
     const number = 7_000_000 + count++;
@@ -48,7 +55,8 @@ async function startWork({ servers, host }, at) {
     work.pending.add(sent);
     return sent.finally(() => work.pending.delete(sent));
   };
-  const say = (server) => write((number) => via(server, session).post('/messages', { text: `#${number}` }));
+  const say = (server) =>
+    write((number) => via(server, session).post('/messages', { text: `#${number}` }));
   const writers = [
     ...servers.map((server) => () => say(server)),
     () => write((number) => pages[0].call('pdb', { command: `p "#${number}"` })),
@@ -86,7 +94,8 @@ test.runIf(HAS_POSTGRES)(
     await allWork(servers[0]);
 
     for (const [round, [which, whom, delayMs]] of dice.entries()) {
-      const { strike, heal, hitsAll, isBrief } = FAULTS[names[round] ?? names[which % names.length]];
+      const { strike, heal, hitsAll, isBrief } =
+        FAULTS[names[round] ?? names[which % names.length]];
       const counts = await Promise.all(servers.map(loadedOn));
       const owners = servers.filter((_, at) => counts[at] > 0);
       const among = owners.length && (round < names.length || whom % 4) ? owners : servers;
@@ -101,7 +110,9 @@ test.runIf(HAS_POSTGRES)(
       else
         for (const server of servers)
           await expect
-            .poll(() => via(server, works[0].session).post('/messages', { text: 'Hm' }).catch(String))
+            .poll(() =>
+              via(server, works[0].session).post('/messages', { text: 'Hm' }).catch(String),
+            )
             .toMatch(/^Error: 503: Sidestep cannot reach its database/);
 
       await Promise.all(victims.map(heal));
@@ -118,7 +129,9 @@ test.runIf(HAS_POSTGRES)(
         for (const server of servers) expect(await via(server, session).events()).toEqual(stored);
         for (const { store } of pages) {
           expect(store.getState().events).toEqual(stored);
-          expect(JSON.parse(JSON.stringify(store.getState().state))).toEqual(JSON.parse(JSON.stringify(state)));
+          expect(JSON.parse(JSON.stringify(store.getState().state))).toEqual(
+            JSON.parse(JSON.stringify(state)),
+          );
         }
         return stored;
       };
@@ -126,14 +139,18 @@ test.runIf(HAS_POSTGRES)(
       expect(stored.map(({ step }) => step)).toEqual(stored.map((_, at) => at + 1));
 
       const written = stored.flatMap(({ type, step, text, args }) => {
-        const number = /#(7\d{6})/.exec(type === 'message' ? text : JSON.stringify(args ?? ''))?.[1];
+        const number = /#(7\d{6})/.exec(
+          type === 'message' ? text : JSON.stringify(args ?? ''),
+        )?.[1];
         return number ? [[Number(number), step]] : [];
       });
       const stepOf = new Map(written);
       expect(stepOf.size, 'none was written twice').toBe(written.length);
       expect([...acknowledged].filter(([number, step]) => stepOf.get(number) !== step)).toEqual([]);
       expect(refusals.filter((message) => /^(4\d\d|500)|went wrong/.test(message))).toEqual([]);
-      console.log(`${stored.length} steps, ${acknowledged.size} acknowledged, ${refusals.length} refused`);
+      console.log(
+        `${stored.length} steps, ${acknowledged.size} acknowledged, ${refusals.length} refused`,
+      );
     }
   },
 );

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { resolvesWithin } from '@/server/1-core/async';
 import { SessionMoved, Stopping } from '@/server/1-core/errors';
 import type { Cluster, Lease, Peer } from '@/server/2-store/cluster';
+import type { Session } from '@/server/7-session/session';
 import type { Sessions } from '@/server/7-session/sessions';
 import { writeError } from '../http/errors';
 import { forwardRequest, forwardUpgrade, hopsOf } from './forward';
@@ -41,6 +42,7 @@ export class Router {
   isLeaving = false;
   /** Since when another server has had the database, and this one has not. */
   private aloneSince = Infinity;
+  private hasLeft = false;
   private url?: string;
   private readonly forwarded = new Set<{ peer: string; since: number; cut: AbortController }>();
   /** By their session, the requests that may be changing something, here or through here. */
@@ -98,18 +100,15 @@ export class Router {
 
     for (const lease of this.lingering.keys()) this.release(lease);
     const writes = [...this.writes];
-    const handOverAll = (): Promise<unknown> =>
-      Promise.all(
-        sessions.inMemory.map(async (session) => {
-          const own = writes.flatMap(([write, id]) => (id === session.id ? write : []));
-          await resolvesWithin(
-            Promise.all(own).then(() => session.live.whenIdle()),
-            DRAIN_MS,
-          );
-          await sessions.handOver(session);
-        }),
-      );
-    await Promise.all([cluster.takeTurn().catch(() => {}), handOverAll()]);
+    const handOver = async (session: Session): Promise<void> => {
+      const own = writes.flatMap(([write, id]) => (id === session.id ? write : []));
+      await resolvesWithin(Promise.all(own).then(() => session.live.whenIdle()), DRAIN_MS);
+      await sessions.handOver(session);
+    };
+    await Promise.all([cluster.takeTurn().catch(() => {}), ...sessions.inMemory.map(handOver)]);
+    // Those that waited for a handover are passed on first.
+    await resolvesWithin(Promise.all(this.writes.keys()), DRAIN_MS);
+    this.hasLeft = true;
     await resolvesWithin(Promise.all(this.writes.keys()), DRAIN_MS);
     for (const { cut } of this.forwarded) cut.abort();
   }
@@ -123,18 +122,16 @@ export class Router {
     const session = NAMES_SESSION.exec(url)?.slice(1).find(Boolean);
     const ended = new Promise((resolve) => carrier.once('close', resolve));
     if (method !== 'GET') void ended.then(() => this.writes.delete(ended));
-    const begin = (): void => void (method !== 'GET' && this.writes.set(ended, session));
 
     const deadline = performance.now() + WAIT_MS;
-    while (!carrier.destroyed) {
+    for (;;) {
+      if (this.hasLeft) throw new Stopping();
       const target = session ? await this.placeOf(session) : this.anyPlace(request);
-      if (target === 'here' || (target && 'epoch' in target)) {
-        if (target !== 'here') void ended.then(() => this.linger(target));
-        if (carrier.destroyed) return;
-        begin();
-        return exchange.serve();
-      }
-      begin();
+      const isLease = typeof target === 'object' && 'epoch' in target;
+      if (isLease) void ended.then(() => this.linger(target));
+      if (carrier.destroyed) return;
+      if (method !== 'GET') this.writes.set(ended, session);
+      if (isLease || target === 'here') return exchange.serve();
       if (target && (await this.forward(exchange, target))) return;
       if (performance.now() > deadline) throw new SessionMoved();
       await sleep(RETRY_MS);
@@ -205,7 +202,8 @@ export class Router {
     await healthy?.body?.cancel().catch(() => {});
     this.isProbing = false;
     const now = performance.now();
-    this.aloneSince = healthy && !this.cluster.isInTouch ? Math.min(this.aloneSince, now) : Infinity;
+    this.aloneSince =
+      healthy && !this.cluster.isInTouch ? Math.min(this.aloneSince, now) : Infinity;
     if (this.isCutOff) for (const socket of this.sockets) socket.destroy();
   }
 }

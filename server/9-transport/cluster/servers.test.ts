@@ -24,7 +24,11 @@ async function withEndlessModel() {
   const model = await startScriptedModel();
   onTestFinished(model.close);
   model.otherwise = () => ({ text: 'Hm', hold: new Promise(() => {}) });
-  const env = { OPENAI_API_KEY: 'key', OPENAI_BASE_URL: model.url, SIDESTEP_MODEL: 'openai:scripted' };
+  const env = {
+    OPENAI_API_KEY: 'key',
+    OPENAI_BASE_URL: model.url,
+    SIDESTEP_MODEL: 'openai:scripted',
+  };
   const startRun = async (session) => {
     const calls = model.requests.length;
     const { id } = await RunClient.start(session);
@@ -50,15 +54,29 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     expect((await via(c, session).pdb('p total')).text).toContain('0');
     await page.sees('p total');
 
-    const auth = { version: PROTOCOL_VERSION, session: session.links.id, token: session.links.token, after: 0 };
-    const polling = io(c.url, { auth, query: { session: auth.session }, transports: ['polling'], forceNew: true });
+    const auth = {
+      version: PROTOCOL_VERSION,
+      session: session.links.id,
+      token: session.links.token,
+      after: 0,
+    };
+    const polling = io(c.url, {
+      auth,
+      query: { session: auth.session },
+      transports: ['polling'],
+      forceNew: true,
+    });
     onTestFinished(() => void polling.disconnect());
     const call = { type: 'action', tool: 'pdb', args: { command: 'p 6 * 7' } };
     expect((await polling.emitWithAck('message', call)).result.text).toContain('42');
 
     const mcp = new Client({ name: 'Test', version: '1' });
     const requestInit = { headers: { Authorization: `Bearer ${session.links.token}` } };
-    await mcp.connect(new StreamableHTTPClientTransport(new URL(`${b.url}/api${session.path}/mcp`), { requestInit }));
+    await mcp.connect(
+      new StreamableHTTPClientTransport(new URL(`${b.url}/api${session.path}/mcp`), {
+        requestInit,
+      }),
+    );
     onTestFinished(() => mcp.close());
     const { content } = await mcp.callTool({ name: 'pdb', arguments: { command: 'p "\\0" * 2' } });
     expect(content[0].text).toContain('\\x00\\x00');
@@ -77,13 +95,18 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     const page = await PageClient.join(via(b, session));
     await page.openDraft('main.py');
     const underWay = via(b, session).act('shell', { command: 'touch started; sleep 1; echo done' });
-    await expect.poll(async () => (await session.get('/activities')).activities).toMatchObject([{ kind: 'shell' }]);
+    await expect
+      .poll(async () => (await session.get('/activities')).activities)
+      .toMatchObject([{ kind: 'shell' }]);
     await page.edit('main.py', (text) => text.insert(text.length, '# typed\n'));
 
     const closing = a.close();
     expect((await underWay).text).toBe('done');
     await closing;
-    expect((await via(b, session).pdb('continue')).data).toMatchObject({ state: 'paused', line: 3 });
+    expect((await via(b, session).pdb('continue')).data).toMatchObject({
+      state: 'paused',
+      line: 3,
+    });
     expect(await via(b, session).read('main.py')).toContain('# typed');
     expect(await loadedOn(b)).toBe(1);
   });
@@ -119,9 +142,13 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
         status: 503,
         body: { error: { code: 'database_unavailable' } },
       });
-      expect([await statusOf(server, '/sessions'), await statusOf(server, '/ready')]).toEqual([503, 200]);
+      expect([await statusOf(server, '/sessions'), await statusOf(server, '/ready')]).toEqual([
+        503, 200,
+      ]);
     }
-    expect((await page.send({ type: 'action', ...call })).error).toMatch(/cannot reach its database/);
+    expect((await page.send({ type: 'action', ...call })).error).toMatch(
+      /cannot reach its database/,
+    );
 
     cable.plug();
     await expect.poll(() => statusOf(b, session.path)).toBe(200);
@@ -132,7 +159,9 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     const { env, startRun } = await withEndlessModel();
     const [a, b, c] = await serversWith(3, env);
     const session = await a.host.program(LOOP);
-    const guest = session.as((await session.api.call('POST', '/credentials', { name: 'Bob' })).token);
+    const guest = session.as(
+      (await session.api.call('POST', '/credentials', { name: 'Bob' })).token,
+    );
     const { id, membership } = await guest.post('/fork');
     await a.close();
     const fork = b.host.at({ id, token: membership.token });
@@ -151,7 +180,8 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     const { env, startRun } = await withEndlessModel();
     const [a, b] = await serversWith(2, env);
     const { code, join } = await classOn(a, { agent: 'full' });
-    const teacher = (method, path = '', body?) => b.host.call(method, `/classes/${code}${path}`, body);
+    const teacher = (method, path = '', body?) =>
+      b.host.call(method, `/classes/${code}${path}`, body);
     const twins = await Promise.all(
       [a, b, a, b].map(({ host }) => host.as().request('POST', `/join/${code}`, { name: 'Twin' })),
     );
@@ -163,7 +193,9 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     expect(await page.type('n')).toEqual({});
     const runOf = await startRun(ada);
     await teacher('PATCH', '', { isPaused: true });
-    await expect.poll(() => runOf(b.host)).toMatchObject({ reason: 'The teacher paused the class.' });
+    await expect
+      .poll(() => runOf(b.host))
+      .toMatchObject({ reason: 'The teacher paused the class.' });
     expect((await page.type('n')).error).toMatch(/paused/);
     await teacher('PATCH', '', { isPaused: false, presenting: ada.links.id });
     expect((await ada.student.call('GET', '/student')).presenting).toMatchObject({ name: 'Ada' });
@@ -185,7 +217,10 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
   });
 
   test("the cap on sandboxes and an account's share bind all of them together", async () => {
-    const [a, b] = await serversWith(2, { SIDESTEP_SANDBOXES: '3', SIDESTEP_ACCOUNT_SANDBOXES: '1' });
+    const [a, b] = await serversWith(2, {
+      SIDESTEP_SANDBOXES: '3',
+      SIDESTEP_ACCOUNT_SANDBOXES: '1',
+    });
     const account = await a.host.account('Ann');
     const busy = async (api) => {
       const session = await api.program('');
@@ -193,12 +228,20 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
       return Object.assign(await PageClient.join(session), { path: session.path });
     };
     const used = async () =>
-      (await Promise.all([a, b].map(({ host }) => host.metric('sidestep_sandboxes{state="used"}')))).reduce((x, y) => x + y);
+      (
+        await Promise.all([a, b].map(({ host }) => host.metric('sidestep_sandboxes{state="used"}')))
+      ).reduce((x, y) => x + y);
 
     const own = await Promise.all([a, b].map((server) => busy(via(server, account))));
-    await expect.poll(() => own.map((page) => placeOf(page)?.limit ?? '').sort()).toEqual(['', expect.stringContaining('may use 1 sandbox')]);
+    await expect
+      .poll(() => own.map((page) => placeOf(page)?.limit ?? '').sort())
+      .toEqual(['', expect.stringContaining('may use 1 sandbox')]);
     const hosts = await Promise.all([a, b, b].map(({ host }) => busy(host)));
-    await expect.poll(() => hosts.filter((page) => placeOf(page)?.limit.includes('SIDESTEP_SANDBOXES')).length).toBe(1);
+    await expect
+      .poll(
+        () => hosts.filter((page) => placeOf(page)?.limit.includes('SIDESTEP_SANDBOXES')).length,
+      )
+      .toBe(1);
     expect(await used()).toBe(3);
 
     await b.host.call('DELETE', hosts.find((page) => !placeOf(page)).path);
@@ -219,18 +262,29 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     const [a, b] = servers;
     const session = await a.host.program(AREA);
     await session.act('rewrite', FIX);
-    const { puzzle } = await session.as(CLUSTER_KEY).post('/puzzle', { title: 'Area', story: 'Small.', start: 'first' });
+    const { puzzle } = await session
+      .as(CLUSTER_KEY)
+      .post('/puzzle', { title: 'Area', story: 'Small.', start: 'first' });
     await b.host.call('PATCH', `/puzzles/${puzzle.id}`, { story: 'Too small.' });
     const attempt = await a.host.createSession({ puzzle: puzzle.id });
     expect((await a.host.call('GET', '/puzzles')).puzzles.at(-1).story).toBe('Too small.');
     await b.host.call('DELETE', `/puzzles/${puzzle.id}`);
-    await a.host.call('PATCH', '/settings', { steps: 7, providers: { openai: { key: 'a-secret-key' } } });
+    await a.host.call('PATCH', '/settings', {
+      steps: 7,
+      providers: { openai: { key: 'a-secret-key' } },
+    });
     expect((await b.host.call('PATCH', '/settings', { rewrites: 3 })).steps).toBe(7);
     await Promise.all(servers.map((server) => server.dispose()));
 
     const fresh = await servers.add();
-    expect(await fresh.host.call('GET', '/settings')).toMatchObject({ steps: 7, rewrites: 3, providers: { openai: { hasKey: true } } });
-    expect((await fresh.host.call('GET', '/puzzles')).puzzles.map(({ id }) => id)).not.toContain(puzzle.id);
+    expect(await fresh.host.call('GET', '/settings')).toMatchObject({
+      steps: 7,
+      rewrites: 3,
+      providers: { openai: { hasKey: true } },
+    });
+    expect((await fresh.host.call('GET', '/puzzles')).puzzles.map(({ id }) => id)).not.toContain(
+      puzzle.id,
+    );
     await via(fresh, attempt).act('rewrite', FIX);
     expect((await via(fresh, attempt).post('/check')).solved).toBe(true);
     const rows = await query(servers.database, 'select content from documents');
@@ -255,7 +309,9 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
       'needs SIDESTEP_HOST_KEY': { SIDESTEP_HOST_KEY: '' },
       'must be like postgres://': { SIDESTEP_DATABASE_URL: 'mysql://me:hunter2@db/x' },
       'does not exist': { SIDESTEP_DATABASE_URL: `${database.replace('@', ':hunter2@')}_missing` },
-      'must be UTF8': { SIDESTEP_DATABASE_URL: await useDatabase("template template0 encoding 'LATIN1' locale 'C'") },
+      'must be UTF8': {
+        SIDESTEP_DATABASE_URL: await useDatabase("template template0 encoding 'LATIN1' locale 'C'"),
+      },
       'SIDESTEP_PEER_URL must be like': { SIDESTEP_PEER_URL: 'server-1:3000' },
     };
     for (const [words, env] of Object.entries(refusals)) {

@@ -20,9 +20,13 @@ export async function attach(
   container: string,
 ): Promise<Attached> {
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  // The client ends these when the process does, which is before the pod's status says why.
+  const [output, errors] = [new PassThrough(), new PassThrough()];
+  output.pipe(stdout, { end: false });
+  errors.pipe(stderr, { end: false });
   // The client's own stdin would read a whole archive into memory, so it gets one that stays empty.
   const socket = await answerOf(
-    new Attach(config).attach(namespace, pod, container, stdout, stderr, new PassThrough(), false),
+    new Attach(config).attach(namespace, pod, container, output, errors, new PassThrough(), false),
   );
   const stdin = new Writable({
     write: (chunk: Buffer, _encoding, done) =>

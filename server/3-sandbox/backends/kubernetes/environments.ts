@@ -93,7 +93,10 @@ export class PodEnvironments implements EnvironmentHost {
             PACKAGES,
             ...requirements,
           ],
-          env: { ...(packageIndex && { PIP_INDEX_URL: packageIndex }), ...(trustedHosts && { PIP_TRUSTED_HOST: trustedHosts }) },
+          env: {
+            ...(packageIndex && { PIP_INDEX_URL: packageIndex }),
+            ...(trustedHosts && { PIP_TRUSTED_HOST: trustedHosts }),
+          },
           folder: 'work',
         });
         child.on('output', (text) => progress(lastStep(text)));

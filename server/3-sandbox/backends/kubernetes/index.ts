@@ -1,5 +1,5 @@
 import { Refusal } from '@/lib/refusal';
-import type { Limits } from '@/server/1-core/limits';
+import { MB, type Limits } from '@/server/1-core/limits';
 import {
   SANDBOX_BASE,
   type Backend,
@@ -43,7 +43,8 @@ export const createBackend: CreateBackend = async (kind, settings) => {
     place: `${api.config.getCurrentCluster()?.server}, in the namespace ${api.namespace}`,
     limits,
     enforces,
-    rlimits: { RLIMIT_NPROC: limits.processes, RLIMIT_CORE: 0 },
+    // A pod's spec cannot limit its processes, or the one file of the node's that it may write.
+    rlimits: { RLIMIT_NPROC: limits.processes, RLIMIT_FSIZE: limits.diskMb * MB, RLIMIT_CORE: 0 },
     warmsAtOnce: WARMS_AT_ONCE,
     environments,
     measured: async (runPython) =>

@@ -25,8 +25,11 @@ export function whyUnscheduled({ status }: V1Pod): string | undefined {
   return condition && quoted(condition.message?.split(/\.? (no new claims|preemption:)/)[0]);
 }
 
-/** Why it has ended or will never start, if that is so. */
-export function whyOver(pod: V1Pod, limits: Limits): string | undefined {
+/**
+ * Why it has ended or will never start, if that is so. Once it `hasStreamed`, the end of its log is
+ * a part of the stream, and could quote a hidden test.
+ */
+export function whyOver(pod: V1Pod, limits: Limits, hasStreamed: boolean): string | undefined {
   const { status, metadata } = pod;
   const disruption = status?.conditions?.find(({ type }) => type === 'DisruptionTarget');
   if (status?.reason === 'Evicted')
@@ -42,15 +45,16 @@ export function whyOver(pod: V1Pod, limits: Limits): string | undefined {
       return `the cluster could not pull the image ${image}. The host can check its name, and the cluster's access to its registry (${quoted(waiting?.message)})`;
     if (START_FAILURES.test(waiting?.reason ?? '')) return quoted(waiting?.message);
     // The runtime can report the exit before the cause. Nothing in a pod can kill its first process.
-    if (terminated?.reason === 'OOMKilled' || (terminated?.reason === 'Error' && terminated.exitCode === KILLED))
+    if (
+      terminated?.reason === 'OOMKilled' ||
+      (terminated?.reason === 'Error' && terminated.exitCode === KILLED)
+    )
       return `it ran out of memory. ${quoted(describeLimit(limits, 'memoryMb'))}`;
     if (terminated?.reason === 'StartError' && /permission denied/.test(terminated.message ?? ''))
       return `only root can run the Python in ${image}, and a pod is never root. If that Python is in root's home, use an image made from it with "RUN chmod a+x /root"`;
   }
   if (status?.phase !== 'Failed' && status?.phase !== 'Succeeded') return undefined;
-  const last = containersOf(pod).find(({ state }) => state?.terminated?.exitCode)?.state
-    ?.terminated;
-  // Once the stream has begun, the end of the log is a part of that.
-  const message = status.message ?? (/[\0\uFFFD]/.test(last?.message ?? '') ? '' : last?.message);
-  return quoted(message) || 'its process ended';
+  const failed = containersOf(pod).find(({ state }) => state?.terminated?.exitCode);
+  const printed = hasStreamed ? undefined : failed?.state?.terminated?.message;
+  return quoted(status.message ?? printed) || 'its process ended';
 }

@@ -9,6 +9,7 @@ const RETRY_MS = 1000;
 /** A pod as it was last seen. */
 export class WatchedPod extends EventEmitter<{ change: [] }> {
   latest: V1Pod = {};
+  hasStreamed = false;
 
   /** The first thing that `find` finds in it, now or after a change. */
   async until<T>(find: (pod: V1Pod) => T | undefined | false, signal: AbortSignal): Promise<T> {
@@ -35,10 +36,6 @@ export class PodWatcher {
     this.pods.set(name, pod);
     if (!this.watching) void this.keepWatching((this.watching = new AbortController()).signal);
     return pod;
-  }
-
-  has(name: string): boolean {
-    return this.pods.has(name);
   }
 
   remove(name: string): void {

@@ -58,8 +58,9 @@ export class Pods {
       const { closed, ...streams } = await attach(this.api, name, MAIN).catch((error: unknown) =>
         this.explain(pod, error),
       );
+      streams.stdout.prependOnceListener('data', () => (pod.hasStreamed = true));
       void this.whyEnded(pod, closed, ending.signal).then((reason) => {
-        if (streams.stderr.writable) streams.stderr.end(reason);
+        streams.stderr.end(reason);
         streams.stdout.end();
       });
       return {
@@ -142,7 +143,7 @@ export class Pods {
     ];
     const isSettled = (latest: V1Pod): boolean => {
       if (whyUnscheduled(latest)) report();
-      const reason = whyOver(latest, this.settings.limits);
+      const reason = this.whyOver(pod);
       if (reason) throw new Refusal(`${reason}.`);
       return isRunning(latest, container);
     };
@@ -186,15 +187,19 @@ export class Pods {
     signal: AbortSignal,
   ): Promise<string> {
     const over = pod
-      .until((latest) => whyOver(latest, this.settings.limits), signal)
+      .until(() => this.whyOver(pod), signal)
       .catch(() => '');
     const reason = await Promise.race([over, closed.then(() => this.whyOverSoon(pod))]);
     return reason ?? 'the connection to its pod was lost';
   }
 
+  private whyOver({ latest, hasStreamed }: WatchedPod): string | undefined {
+    return whyOver(latest, this.settings.limits, hasStreamed);
+  }
+
   private whyOverSoon(pod: WatchedPod): Promise<string | undefined> {
     return pod
-      .until((latest) => whyOver(latest, this.settings.limits), AbortSignal.timeout(STATUS_MS))
+      .until(() => this.whyOver(pod), AbortSignal.timeout(STATUS_MS))
       .catch(() => undefined);
   }
 
