@@ -28,7 +28,9 @@ async function measureNext(routes: Route[]): Promise<Figure[]> {
   );
   const pages = await Promise.all(sessions.map((session) => PageSocket.join(session)));
   const ways = {
-    "a page's socket": await mediansOf(pages.map((page) => () => page.act('pdb', { command: 'next' }))),
+    "a page's socket": await mediansOf(
+      pages.map((page) => () => page.act('pdb', { command: 'next' })),
+    ),
     HTTP: await mediansOf(sessions.map((session) => () => session.pdb('next'))),
   };
   for (const page of pages) page.close();
@@ -48,9 +50,12 @@ async function takeover([owner, other]: Route, signal: NodeJS.Signals): Promise<
   await session.pdb('next');
   const loaded = (): Promise<number> => other.host.metric('sidestep_sessions_loaded');
   const before = await loaded();
-  const isStored = (): Promise<boolean> => session.post('/messages', { text: 'Hello' }).then(Boolean, () => false);
+  const isStored = (): Promise<boolean> =>
+    session.post('/messages', { text: 'Hello' }).then(Boolean, () => false);
   const ended = signal === 'SIGSTOP' ? void owner.child.kill(signal) : owner.stop(signal);
-  const ms = await milliseconds(() => until(async () => (await isStored()) && (await loaded()) > before, 'a takeover'));
+  const ms = await milliseconds(() =>
+    until(async () => (await isStored()) && (await loaded()) > before, 'a takeover'),
+  );
   if (signal === 'SIGSTOP') owner.child.kill('SIGCONT');
   else await ended?.then(() => owner.start());
   await other.host.call('DELETE', session.path);
@@ -59,7 +64,11 @@ async function takeover([owner, other]: Route, signal: NodeJS.Signals): Promise<
 
 async function measureTakeovers(route: Route): Promise<Figure[]> {
   const figures = [];
-  for (const [how, signal] of [['killed', 'SIGKILL'], ['frozen', 'SIGSTOP'], ['asked to stop', 'SIGTERM']] as const) {
+  for (const [how, signal] of [
+    ['killed', 'SIGKILL'],
+    ['frozen', 'SIGSTOP'],
+    ['asked to stop', 'SIGTERM'],
+  ] as const) {
     const seconds = [];
     for (let turn = 0; turn < TAKEOVERS; turn++) seconds.push(await takeover(route, signal));
     figures.push({
@@ -74,7 +83,11 @@ async function measureTakeovers(route: Route): Promise<Figure[]> {
 
 export function measureCluster(): Promise<Figure[]> {
   const measure = async (single: ProductionServer, a: ProductionServer, b: ProductionServer) => [
-    ...(await measureNext([[single, single], [a, a], [a, b]])),
+    ...(await measureNext([
+      [single, single],
+      [a, a],
+      [a, b],
+    ])),
     ...(await measureTakeovers([a, b])),
   ];
   return withDatabase((env) =>

@@ -25,17 +25,31 @@ interface Cost {
 /** The CPU time of these processes, and of their children that have ended. */
 function cpuMsOf(pids: string[], withChildren = false): number {
   const ticks = pids.flatMap((pid) =>
-    readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /, '').split(' ').slice(11, withChildren ? 15 : 13),
+    readFileSync(`/proc/${pid}/stat`, 'utf8')
+      .replace(/.*\) /, '')
+      .split(' ')
+      .slice(11, withChildren ? 15 : 13),
   );
   return MS_PER_TICK * ticks.reduce((sum, each) => sum + Number(each), 0);
 }
 
 /** What each of `count` pieces of work costs. PostgreSQL must be on this machine, and otherwise idle. */
-async function costOf(server: ProductionServer, url: string, count: number, run: () => Promise<unknown>): Promise<Cost> {
+async function costOf(
+  server: ProductionServer,
+  url: string,
+  count: number,
+  run: () => Promise<unknown>,
+): Promise<Cost> {
   const read = async (): Promise<Cost> => {
     const [{ bytes }] = await query(url, 'select pg_database_size(current_database()) as bytes');
-    const postgres = execFileSync('pgrep', ['-x', 'postgres'], { encoding: 'utf8' }).trim().split('\n');
-    return { serverMs: cpuMsOf([String(server.child.pid)]), databaseMs: cpuMsOf(postgres, true), bytes: Number(bytes) };
+    const postgres = execFileSync('pgrep', ['-x', 'postgres'], { encoding: 'utf8' })
+      .trim()
+      .split('\n');
+    return {
+      serverMs: cpuMsOf([String(server.child.pid)]),
+      databaseMs: cpuMsOf(postgres, true),
+      bytes: Number(bytes),
+    };
   };
   const before = await read();
   await run();
@@ -57,35 +71,65 @@ async function measureOn(server: ProductionServer, url: string): Promise<Figure[
   const memory = (): Promise<number> => server.host.metric('process_resident_memory_bytes');
   const memoryBefore = await memory();
   let pages!: Awaited<ReturnType<typeof openPages>>;
-  const opening = await costOf(server, url, SESSIONS, async () => (pages = await openPages(server, SESSIONS)));
+  const opening = await costOf(
+    server,
+    url,
+    SESSIONS,
+    async () => (pages = await openPages(server, SESSIONS)),
+  );
   const { acting, typists } = pages;
   await work(acting, typists, 5, 1 / 2);
   const alone = await work([], typists, 10);
   const figures = [costFigure('opening a session', opening)];
-  const idle = await costOf(server, url, SESSIONS * 10, () => new Promise((wake) => setTimeout(wake, 10_000)));
+  const idle = await costOf(
+    server,
+    url,
+    SESSIONS * 10,
+    () => new Promise((wake) => setTimeout(wake, 10_000)),
+  );
   figures.push(costFigure('a second of an idle session with its page open', idle));
 
   for (const pace of PACES) {
-    const [name, steps] = [`${SESSIONS} sessions on PostgreSQL, each stepping every ${pace} s`, (SESSIONS * SECONDS) / pace];
+    const [name, steps] = [
+      `${SESSIONS} sessions on PostgreSQL, each stepping every ${pace} s`,
+      (SESSIONS * SECONDS) / pace,
+    ];
     let rate = '';
     const stepping = await costOf(server, url, steps, async () => {
-      const ms = await milliseconds(async () => figures.push(...echoFigures(name, await work(acting, typists, SECONDS, 1 / pace), alone, 50)));
+      const ms = await milliseconds(async () =>
+        figures.push(
+          ...echoFigures(name, await work(acting, typists, SECONDS, 1 / pace), alone, 50),
+        ),
+      );
       rate = `; ${round((1000 * steps) / ms)} a second`;
     });
     figures.push(costFigure(`each of those steps, with the typing`, stepping, rate));
   }
-  figures.push({ measure: "The server's memory for each of those sessions", value: ((await memory()) - memoryBefore) / MB / SESSIONS, unit: ' MB' });
+  figures.push({
+    measure: "The server's memory for each of those sessions",
+    value: ((await memory()) - memoryBefore) / MB / SESSIONS,
+    unit: ' MB',
+  });
   for (const page of [...acting, ...typists]) page.close();
 
   const code = await createClass(server.host, await firstPuzzle(server.host), 1);
   const students = await inParallel(100, 4, (at) => joinClass(server.host, code, at));
-  const poll = (at: number) => students[at % students.length]?.call('GET', '/student') as Promise<unknown>;
-  figures.push(costFigure("a student's poll", await costOf(server, url, POLLS, () => inParallel(POLLS, 2, poll))));
+  const poll = (at: number) =>
+    students[at % students.length]?.call('GET', '/student') as Promise<unknown>;
+  figures.push(
+    costFigure(
+      "a student's poll",
+      await costOf(server, url, POLLS, () => inParallel(POLLS, 2, poll)),
+    ),
+  );
   return figures;
 }
 
 export function measureCrowd(): Promise<Figure[]> {
   return withDatabase((env) =>
-    withServer((server) => measureOn(server, env.SIDESTEP_DATABASE_URL), { ...env, SIDESTEP_SANDBOXES: String(2 * SESSIONS) }),
+    withServer((server) => measureOn(server, env.SIDESTEP_DATABASE_URL), {
+      ...env,
+      SIDESTEP_SANDBOXES: String(2 * SESSIONS),
+    }),
   );
 }

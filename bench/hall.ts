@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MAX_STUDENTS } from '@/lib/classes';
 import type { Dashboard } from '@/lib/contract/classes';
 import { messageOf } from '@/lib/refusal';
 import { plural } from '@/lib/text';
@@ -11,6 +10,7 @@ import { median, milliseconds, percentile, round, type Figure } from './measure'
 import { withServer } from './options';
 import { DEFAULT_SANDBOXES, inParallel, untilReady } from './rig';
 
+const STUDENTS = 300;
 const DASHBOARD_MS = 1000;
 /** The students' fixes are spread evenly over this time. */
 const FIXING_MS = 30_000;
@@ -28,8 +28,8 @@ export function measureHall(): Promise<Figure[]> {
       path,
       code: readFileSync(join(solution, path), 'utf8'),
     }));
-    const code = await createClass(host, puzzle, MAX_STUDENTS);
-    const students = await inParallel(MAX_STUDENTS, 4, (at) => joinClass(host, code, at));
+    const code = await createClass(host, puzzle, STUDENTS);
+    const students = await inParallel(STUDENTS, 4, (at) => joinClass(host, code, at));
     const warming = await milliseconds(async () => {
       // In parts, since each wait has a time limit.
       for (const part of [1, 2, 3, 4]) await untilReady(server, (DEFAULT_SANDBOXES * part) / 4);
@@ -73,7 +73,7 @@ export function measureHall(): Promise<Figure[]> {
 
     const fixing = await Promise.all(
       opened.map(async ({ page, check }, at) => {
-        await sleep((FIXING_MS * at) / MAX_STUDENTS);
+        await sleep((FIXING_MS * at) / STUDENTS);
         return milliseconds(async () => {
           for (const edit of edits) await page.act('rewrite', edit);
           await page.act('eval');
@@ -93,7 +93,7 @@ export function measureHall(): Promise<Figure[]> {
     });
     return [
       {
-        measure: `${MAX_STUDENTS} students open a puzzle at once: the last has its tests' result`,
+        measure: `${STUDENTS} students open a puzzle at once: the last has its tests' result`,
         ...longest(opening),
         detail: `median ${round(median(opening) / 1000)} s; ${told} pages showed a place in the queue, and the dashboard up to ${shown} as waiting; the pool took ${round(warming / 1000)} s to fill beforehand`,
         hasFailed: !told || !shown,
@@ -102,7 +102,7 @@ export function measureHall(): Promise<Figure[]> {
         measure: `They all fix it within ${FIXING_MS / 1000} s: the longest wait for the tests and the check`,
         ...longest(fixing),
         detail: `median ${round(median(fixing) / 1000)} s; ${solved} solved`,
-        hasFailed: solved < MAX_STUDENTS,
+        hasFailed: solved < STUDENTS,
       },
       {
         measure: "A student's poll meanwhile, median",

@@ -28,7 +28,12 @@ function cpuTicks(): number[] {
 }
 
 /** Each session steps at a steady rate, while people type in others. */
-export async function work(pages: PageSocket[], typists: PageSocket[], seconds: number, stepsPerSecond = 1): Promise<Sample> {
+export async function work(
+  pages: PageSocket[],
+  typists: PageSocket[],
+  seconds: number,
+  stepsPerSecond = 1,
+): Promise<Sample> {
   const sample: Sample = { pdb: [], shell: [], errors: [] };
   const [start, before] = [performance.now(), cpuTicks()];
   const repeat = (
@@ -78,7 +83,10 @@ async function disturb({ host }: ProductionServer): Promise<() => Promise<void>>
 }
 
 /** That many sessions at a prompt, and some more in which to type. */
-export async function openPages(server: ProductionServer, sessions: number): Promise<Record<'acting' | 'typists', PageSocket[]>> {
+export async function openPages(
+  server: ProductionServer,
+  sessions: number,
+): Promise<Record<'acting' | 'typists', PageSocket[]>> {
   const pages = await inParallel(sessions + TYPISTS, 4, async (at) => {
     const page = await PageSocket.join(await server.host.program(LOOP));
     await page.act('pdb', { command: 'restart' });
@@ -89,7 +97,12 @@ export async function openPages(server: ProductionServer, sessions: number): Pro
   return { typists: pages.slice(0, TYPISTS), acting: pages.slice(TYPISTS) };
 }
 
-export function echoFigures(name: string, { errors, stolen = 0, ...sample }: Sample, alone: Sample, atMost: number): Figure[] {
+export function echoFigures(
+  name: string,
+  { errors, stolen = 0, ...sample }: Sample,
+  alone: Sample,
+  atMost: number,
+): Figure[] {
   return (['pdb', 'shell'] as const).map((terminal) => ({
     measure: `${name}: echo ${terminal === 'pdb' ? 'at the prompt' : 'in the shell'}, p95`,
     value: percentile(sample[terminal], 95),
@@ -118,7 +131,12 @@ export function measureLoad(): Promise<Figure[]> {
     for (const page of [...typists, ...acting]) page.close();
     return [
       ...echoFigures(`${SESSIONS} sessions, each acting once a second`, calm, alone, 50),
-      ...echoFigures('The same, beside a flood, a spin and a large recording', disturbed, alone, 100),
+      ...echoFigures(
+        'The same, beside a flood, a spin and a large recording',
+        disturbed,
+        alone,
+        100,
+      ),
     ];
   });
 }

@@ -5,7 +5,6 @@ import { HAS_POSTGRES } from '../server/testing/postgres';
 import { measureChecks } from './checks';
 import { measureCluster } from './cluster';
 import { measureCrowd } from './crowd';
-import { measurePods } from './pods';
 import { measureEcho } from './echo';
 import { measureLeaks, measureMemory } from './footprint';
 import { measureHall } from './hall';
@@ -14,6 +13,7 @@ import { measureLargeTree } from './large-tree';
 import { measureLoad, measureViewers } from './load';
 import { report, type Figure } from './measure';
 import { options, parts } from './options';
+import { measurePods } from './pods';
 import { measureRealCode } from './real-code';
 import { measureReconnect } from './reconnect';
 import { measureRepairs } from './repairs/main';
@@ -47,12 +47,18 @@ const PARTS = new Map([
   ['repairs', measureRepairs],
 ]);
 
-const skipped = parts.length ? [] : [...(HAS_POSTGRES ? [] : ['cluster', 'crowd']), ...(KUBECONFIG ? [] : ['pods'])];
+const skipped = parts.length
+  ? []
+  : [...(HAS_POSTGRES ? [] : ['cluster', 'crowd']), ...(KUBECONFIG ? [] : ['pods'])];
 if (skipped.length)
-  console.error(`Skipping ${skipped.join(', ')}: see SIDESTEP_TEST_DATABASE_URL and SIDESTEP_TEST_KUBECONFIG.`);
+  console.error(
+    `Skipping ${skipped.join(', ')}: see SIDESTEP_TEST_DATABASE_URL and SIDESTEP_TEST_KUBECONFIG.`,
+  );
 
 const figures: Figure[] = [];
-for (const name of parts.length ? parts : [...PARTS.keys()].filter((each) => !skipped.includes(each))) {
+for (const name of parts.length
+  ? parts
+  : [...PARTS.keys()].filter((each) => !skipped.includes(each))) {
   const measure = PARTS.get(name);
   if (!measure) throw new Error(`The benchmark's parts are ${[...PARTS.keys()].join(', ')}.`);
   console.error(`Measuring: ${name}…`);

@@ -41,8 +41,11 @@ export function installedProjects(): string {
 }
 
 /** Gives `work` the variables of servers that share a new database. */
-export async function withDatabase<T>(work: (env: { SIDESTEP_DATABASE_URL: string }) => Promise<T>): Promise<T> {
-  if (!HAS_POSTGRES) throw new Error('This part needs a PostgreSQL, in SIDESTEP_TEST_DATABASE_URL.');
+export async function withDatabase<T>(
+  work: (env: { SIDESTEP_DATABASE_URL: string }) => Promise<T>,
+): Promise<T> {
+  if (!HAS_POSTGRES)
+    throw new Error('This part needs a PostgreSQL, in SIDESTEP_TEST_DATABASE_URL.');
   const { url, remove } = await createDatabase();
   const env = { SIDESTEP_DATABASE_URL: url, SIDESTEP_HOST_KEY: 'the-key-of-the-benchmark' };
   return work(env).finally(remove);

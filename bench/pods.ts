@@ -50,6 +50,11 @@ export async function measurePods(): Promise<Figure[]> {
       baseline: baselineOf(local.start),
       atMost: 1000,
     },
-    { measure: 'A stored `next` in a pod', value: pods.next, unit: ' ms', baseline: baselineOf(local.next) },
+    {
+      measure: 'A stored `next` in a pod',
+      value: pods.next,
+      unit: ' ms',
+      baseline: baselineOf(local.next),
+    },
   ];
 }

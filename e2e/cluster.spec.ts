@@ -12,7 +12,13 @@ const VALUES = {
   ingress: { enabled: true, tlsSecretName: 'tls' },
   service: { clusterIP: '10.96.0.80' },
   sandboxes: { image: 'sidestep-small:local', quota: { pods: 20 } },
-  postgresql: { enabled: true, image: 'sidestep-postgresql:local', user: 65534, storage: '', clusterIP: '10.96.0.54' },
+  postgresql: {
+    enabled: true,
+    image: 'sidestep-postgresql:local',
+    user: 65534,
+    storage: '',
+    clusterIP: '10.96.0.54',
+  },
   settings: { SIDESTEP_WARM_SANDBOXES: 1, SIDESTEP_MAX_TOKENS: 2_000_000 },
 };
 
@@ -20,23 +26,43 @@ test.skip(!KUBECONFIG || !URL_OF_SERVICE, 'It needs a cluster.');
 
 let namespace;
 test.beforeAll(async () => void (namespace = await createNamespace()));
-test.afterAll(() => run('helm', ['uninstall', 'sidestep', '--namespace', namespace.name]).finally(namespace.remove));
+test.afterAll(() =>
+  run('helm', ['uninstall', 'sidestep', '--namespace', namespace.name]).finally(namespace.remove),
+);
 
-test('the chart installs, and a puzzle is debugged while its server is deleted and all are upgraded', async ({ visit }) => {
+test('the chart installs, and a puzzle is debugged while its server is deleted and all are upgraded', async ({
+  visit,
+}) => {
   test.setTimeout(600_000);
   const { kubectl, name } = namespace;
   const install = (values) =>
-    run('helm', ['upgrade', '--install', 'sidestep', packagePath('chart'), '--namespace', name, '--values', '-'], JSON.stringify(values))
-      .then(() => kubectl('rollout status deployment/sidestep --timeout 3m'));
+    run(
+      'helm',
+      [
+        'upgrade',
+        '--install',
+        'sidestep',
+        packagePath('chart'),
+        '--namespace',
+        name,
+        '--values',
+        '-',
+      ],
+      JSON.stringify(values),
+    ).then(() => kubectl('rollout status deployment/sidestep --timeout 3m'));
   await install(VALUES);
   const key = atob(await kubectl('get secret sidestep -o jsonpath={.data.SIDESTEP_HOST_KEY}'));
   const api = new ApiClient(URL_OF_SERVICE, key);
-  await expect.poll(() => api.call('GET', '/health').catch(String)).toMatchObject({ sandbox: 'kubernetes' });
+  await expect
+    .poll(() => api.call('GET', '/health').catch(String))
+    .toMatchObject({ sandbox: 'kubernetes' });
   expect(await kubectl('logs deployment/sidestep -c sidestep')).not.toContain(key);
 
   const sandboxes = namespaceNamed(`${name}-sandboxes`);
   const may = (where, what) =>
-    where.kubectl(`auth can-i ${what} --as system:serviceaccount:${name}:sidestep`).then(Boolean, () => false);
+    where
+      .kubectl(`auth can-i ${what} --as system:serviceaccount:${name}:sidestep`)
+      .then(Boolean, () => false);
   expect([
     await may(sandboxes, 'create pods'),
     await may(sandboxes, 'create pods --subresource exec'),
@@ -55,7 +81,9 @@ test('the chart installs, and a puzzle is debugged while its server is deleted a
   const expectAtBreakpoint = async (expression, value) => {
     await expect(async () => {
       await host.type('continue\r');
-      await expect(host.currentLine).toContainText('for limit, price in BANDS', { timeout: 15_000 });
+      await expect(host.currentLine).toContainText('for limit, price in BANDS', {
+        timeout: 15_000,
+      });
     }).toPass();
     await host.type(`p ${expression}\r`);
     for (const each of everyone) await expect(each.terminal()).toContainText(value);
@@ -67,12 +95,23 @@ test('the chart installs, and a puzzle is debugged while its server is deleted a
   const id = link.pathname.split('/').at(-1);
   const ownerOfSession = async () => {
     const query = `select report::json->>'url' from leases join servers on servers.id = server where key = '${id}'`;
-    const url = await run('kubectl', ['--namespace', name, 'exec', 'sidestep-postgresql-0', '--', 'psql', '-Atc', query]);
+    const url = await run('kubectl', [
+      '--namespace',
+      name,
+      'exec',
+      'sidestep-postgresql-0',
+      '--',
+      'psql',
+      '-Atc',
+      query,
+    ]);
     const pods = await namespace.list('pods');
     return pods.find(({ status }) => url.includes(`//${status.podIP}:`))?.metadata.name;
   };
   const expectMoved = async (from) => {
-    await expect.poll(async () => ![from, undefined].includes(await ownerOfSession()), { timeout: 90_000 }).toBe(true);
+    await expect
+      .poll(async () => ![from, undefined].includes(await ownerOfSession()), { timeout: 90_000 })
+      .toBe(true);
     for (const { currentLine } of everyone) await expect(currentLine).toHaveCount(0);
   };
   const first = await ownerOfSession();
@@ -82,16 +121,19 @@ test('the chart installs, and a puzzle is debugged while its server is deleted a
 
   await host.tab('Agent').click();
   await host.button('Run agent').click();
-  for (const { feed, header, timeline } of everyone) {
+  for (const { feed, header } of everyone) {
     await expect(feed).toContainText('Solved.', { timeout: 180_000 });
     await expect(header).toContainText('3/3 tests passing');
-    await expect(timeline).toContainText('pdb p 1111 * 2');
   }
 
   const second = await ownerOfSession();
   await install({ ...VALUES, secrets: { ANOTHER: 'one' } });
   await expectMoved(second);
   await expectAtBreakpoint('1111 * 4', '4444');
+  const typed = (await api.at({ id, token: key }).events('action')).map(({ args }) => args.command);
+  expect(typed.filter((command) => command?.startsWith('p 1111'))).toEqual(
+    [2, 3, 4].map((n) => `p 1111 * ${n}`),
+  );
   await viewer.page.reload();
   await expect(viewer.code).toContainText('if weight <= limit:');
 });

@@ -161,7 +161,8 @@ test('a killed container and a restarted Docker engine are reported, and recover
   };
   const stopEngine = async () => engine.kill() && (await once(engine, 'exit'));
   const { SIDESTEP_TEST_SMALL_IMAGE, SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE } = process.env;
-  const image = SIDESTEP_TEST_SMALL_IMAGE ?? SIDESTEP_IMAGE ?? SIDESTEP_BASE_IMAGE ?? 'python:3.12-slim';
+  const image =
+    SIDESTEP_TEST_SMALL_IMAGE ?? SIDESTEP_IMAGE ?? SIDESTEP_BASE_IMAGE ?? 'python:3.12-slim';
   const server = new ProductionServer(['--sandbox', 'docker', '--image', image], {
     DOCKER_HOST: `unix://${socketPath}`,
   });

@@ -5,7 +5,7 @@ export const AGENT_ROLES = {
   full: 'Full',
 } as const;
 
-export const MAX_STUDENTS = 300;
+export const MAX_STUDENTS = 1000;
 export const STUDENT_POLL_MS = 1500;
 
 export function normalizeCode(typed: string): string {

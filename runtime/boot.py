@@ -3,12 +3,14 @@
 Without its annotations it parses on Python 2.7, so that it can refuse an old version in words.
 """
 
+import binascii
 import json
 import os
 import select
 import sys
 
 MARKER = b"sidestep-stream-1\n"
+SOURCE_TIME = 10**9
 
 
 def read_line() -> bytes:
@@ -48,8 +50,10 @@ def boot(base: str) -> None:
     for name, source in json.loads(bundle).items():
         path = os.path.join(folder, name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "w", encoding="utf-8") as file:
-            file.write(source)
+        with open(path, "wb") as file:
+            file.write(binascii.a2b_base64(source) if name.endswith(".pyc") else source.encode())
+        # Bytecode is valid only for a source with the time that it was compiled from.
+        os.utime(path, (SOURCE_TIME, SOURCE_TIME))
     sys.path.insert(0, folder)
 
     from sidestep_runtime.supervisor.main import supervise

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 // Stores what a user of this version would, as fixtures/VERSION, for every later version to open.
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import { packagePath, VERSION } from '@/server/1-core/package';
 import { until } from '../bench/rig';
 import { ProductionServer } from '../e2e/production-server';
 import type { ApiClient } from '../server/testing/api-client';
+import { createDatabase } from '../server/testing/postgres';
 import { showOutputs } from './fixture-outputs';
 import { openProjectsAndTask } from './fixture-projects';
 import { fail } from './setup.js';
@@ -110,6 +112,16 @@ try {
     readings,
   };
   writeFileSync(join(folder, 'expected.json'), `${JSON.stringify(facts)}\n`);
+
+  await server.stop();
+  const database = await createDatabase();
+  await server.command('migrate', '--to', database.url);
+  const dump = execFileSync('pg_dump', ['--inserts', '--no-owner', database.url], {
+    encoding: 'utf8',
+  });
+  // Without psql's own commands, any client can restore it.
+  writeFileSync(join(folder, 'postgres.sql'), dump.replace(/^\\(un)?restrict .*\n/gm, ''));
+  await database.remove();
 } finally {
   await server.dispose();
 }

@@ -128,6 +128,8 @@ export interface Backend extends BackendKind {
   check?(): Promise<void>;
   /** Removes the sandboxes that dead servers left. */
   sweep?(liveServers: () => string[]): Promise<void>;
+  /** The runtime with bytecode for its usual Python, in place of the sources alone. */
+  greeting?: Buffer;
   /** Slow trials of its isolation, for `doctor`. It returns what is wrong, if anything is. */
   probe?(): Promise<string | undefined>;
   /** How many the pool may make ready at a time, if they do not start on the server's own cores. */

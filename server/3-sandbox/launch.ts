@@ -8,7 +8,6 @@ import type { Child } from './child';
 import type { FolderName, Sandbox } from './sandbox';
 
 const MAX_OUTPUT_CHARS = 64 * 1024;
-const COMPILE_MS = 30_000;
 // At its time limit, a program has this long to report its current line before it is killed.
 const GRACE_MS = 500;
 const MAX_KEPT_CHARS = 20_000;
@@ -72,13 +71,6 @@ export function launch(
     ...request,
   });
   return child;
-}
-
-/** Done while a sandbox waits for a session, so that the first run in it need not. */
-export async function compileRuntime(sandbox: Sandbox): Promise<void> {
-  const { python, base } = sandbox.info;
-  const argv = [python, '-m', 'compileall', '-q', `${base}/runtime`];
-  await completionOf(sandbox.spawn({ argv, folder: 'spool' }), COMPILE_MS);
 }
 
 export interface Completion {

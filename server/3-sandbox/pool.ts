@@ -10,7 +10,6 @@ import { SingleServer } from '@/server/2-store/single-server';
 import type { Backend, Progress, Start } from './backend';
 import { Environments } from './environments/environments';
 import { backendFor, isUsual, type Needs } from './fitting';
-import { compileRuntime } from './launch';
 import { FairQueue, type Queued, type Share } from './queue';
 import { Sandbox } from './sandbox';
 
@@ -164,7 +163,7 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
       this.ready.length + this.warming.size < wanted &&
       this.room > 0
     ) {
-      const warming = this.warm()
+      const warming = this.start(this.backend, { signal: this.closing.signal })
         .catch((error: unknown) => {
           if (this.closed) return;
           logger.warn({ err: error }, 'a sandbox could not be made ready');
@@ -363,12 +362,6 @@ export class SandboxPool extends EventEmitter<{ full: [] }> {
       this.total--;
       this.advance();
     }
-  }
-
-  private async warm(): Promise<Sandbox> {
-    const sandbox = await this.start(this.backend, { signal: this.closing.signal });
-    await compileRuntime(sandbox);
-    return sandbox;
   }
 
   /** Removes it in the background. Only `close` waits for that. */

@@ -8,7 +8,7 @@ export const STREAM_MARKER = Buffer.from('sidestep-stream-1\n');
 
 interface Runtime {
   bootSource: string;
-  /** What `boot.py` expects first on its stdin. */
+  sources: Record<string, string>;
   greeting: Buffer;
 }
 
@@ -23,8 +23,12 @@ export function loadRuntime(): Runtime {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter(
     (name) => name.endsWith('.py') && name !== 'boot.py',
   );
-  const sources = names.map((name) => [name.replaceAll(sep, '/'), read(name)]);
-  const bundle = Buffer.from(JSON.stringify(Object.fromEntries(sources)));
-  const greeting = Buffer.concat([STREAM_MARKER, Buffer.from(`${bundle.length}\n`), bundle]);
-  return (runtime = { bootSource: read('boot.py'), greeting });
+  const sources = Object.fromEntries(names.map((name) => [name.replaceAll(sep, '/'), read(name)]));
+  return (runtime = { bootSource: read('boot.py'), sources, greeting: greetingOf(sources) });
+}
+
+/** What `boot.py` expects first on its stdin: the runtime's files, by their paths. */
+export function greetingOf(files: Record<string, string>): Buffer {
+  const bundle = Buffer.from(JSON.stringify(files));
+  return Buffer.concat([STREAM_MARKER, Buffer.from(`${bundle.length}\n`), bundle]);
 }

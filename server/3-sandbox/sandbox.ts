@@ -92,7 +92,7 @@ export class Sandbox {
       throw new Refusal(`The ${backend.name} sandbox did not start: ${messageOf(error)}`);
     });
     const sandbox = new Sandbox(stream, backend);
-    stream.stdin.write(greeting);
+    stream.stdin.write(backend.greeting ?? greeting);
     sandbox.info = await sandbox.inTime(sandbox.started.promise);
     return sandbox;
   }

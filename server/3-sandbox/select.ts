@@ -2,6 +2,7 @@ import { messageOf, Refusal } from '@/lib/refusal';
 import type { Backend, BackendSettings, Progress } from './backend';
 import { BACKEND_KINDS, type BackendName } from './backends';
 import { completionOf } from './launch';
+import { compiledGreeting } from './runtime-bytecode';
 import { Sandbox, type SandboxInfo } from './sandbox';
 
 const MEASURING_MS = 30_000;
@@ -32,7 +33,8 @@ export async function selectBackend(
       const trial = await Sandbox.open(backend, { progress });
       try {
         const measured = (await backend.measured?.((args) => runPython(trial, args))) ?? backend;
-        return { backend: { ...measured, ...kind }, info: trial.info, skipped };
+        const greeting = await compiledGreeting(trial);
+        return { backend: { ...measured, ...kind, greeting }, info: trial.info, skipped };
       } finally {
         await trial.close();
       }

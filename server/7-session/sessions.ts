@@ -1,3 +1,4 @@
+import { SYSTEM } from '@/lib/actors';
 import type { Actor } from '@/lib/contract/actor';
 import type { Setup } from '@/lib/contract/setup';
 import type { Environment } from '@/server/1-core/environment';
@@ -20,6 +21,9 @@ import {
   type InitialFiles,
 } from './new-history';
 import { Session } from './session';
+
+const MOVED =
+  'Its server is stopping, so this session moves to another, which ends the program. The next command starts it again, with your files and breakpoints.';
 
 export interface NewSession extends InitialFiles {
   setup: Setup;
@@ -172,6 +176,8 @@ export class Sessions {
     if (!lease) return;
     session.hasMoved = true;
     session.emit('moved');
+    if (session.workbench.isInUse && !lease.lost.aborted)
+      inBackground(session.log.append(SYSTEM, { type: 'notice', text: MOVED }), 'noting a move');
     await this.unload(session);
     lease.lose();
   }

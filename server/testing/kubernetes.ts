@@ -26,7 +26,11 @@ export function namespaceNamed(name: string) {
 export async function createNamespace() {
   const namespace = namespaceNamed(`test-${randomUUID().slice(0, 8)}`);
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
-  await namespace.kubectl('create -f -', { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace.name, labels } });
+  await namespace.kubectl('create -f -', {
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: { name: namespace.name, labels },
+  });
   await namespace.kubectl('wait --for create serviceaccount/default');
   return namespace;
 }

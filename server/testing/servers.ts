@@ -9,8 +9,13 @@ export const CLUSTER_KEY = 'the-key-that-the-servers-share';
 
 /** Servers in this process that share a database, for this one test. They start together. */
 export async function serversWith(count: number, env = {}, flags = {}) {
-  const shared = { SIDESTEP_DATABASE_URL: await useDatabase(), SIDESTEP_HOST_KEY: CLUSTER_KEY, ...env };
-  const add = (more = {}) => serverWith({ ...shared, ...more }, { allowUnsandboxed: true, ...flags });
+  const shared = {
+    SIDESTEP_DATABASE_URL: await useDatabase(),
+    SIDESTEP_HOST_KEY: CLUSTER_KEY,
+    ...env,
+  };
+  const add = (more = {}) =>
+    serverWith({ ...shared, ...more }, { allowUnsandboxed: true, ...flags });
   const servers = await Promise.all(Array.from({ length: count }, () => add()));
   return Object.assign(servers, { add, database: shared.SIDESTEP_DATABASE_URL });
 }

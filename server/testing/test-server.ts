@@ -13,7 +13,10 @@ const databases = new Map();
 
 async function databaseFor(dataDir) {
   if (!databases.has(dataDir)) databases.set(dataDir, await createDatabase());
-  return { SIDESTEP_DATABASE_URL: databases.get(dataDir).url, SIDESTEP_HOST_KEY: 'the-key-of-the-tests' };
+  return {
+    SIDESTEP_DATABASE_URL: databases.get(dataDir).url,
+    SIDESTEP_HOST_KEY: 'the-key-of-the-tests',
+  };
 }
 
 /** The real server in this process, without its pages. */
@@ -22,10 +25,15 @@ export async function startTestServer(flags = {}, env = {}) {
   const { SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE, SIDESTEP_PYTHON } = process.env;
   const settings = readSettings(
     { port: '0', sandbox: 'process', dataDir, ...flags },
-    { SIDESTEP_IMAGE, SIDESTEP_BASE_IMAGE, SIDESTEP_PYTHON, SIDESTEP_WARM_SANDBOXES: '0',
+    {
+      SIDESTEP_IMAGE,
+      SIDESTEP_BASE_IMAGE,
+      SIDESTEP_PYTHON,
+      SIDESTEP_WARM_SANDBOXES: '0',
       ...(flags.sandbox === 'kubernetes' && KUBERNETES_VARIABLES),
       ...(IS_ON_POSTGRES && (await databaseFor(dataDir))),
-      ...env },
+      ...env,
+    },
   );
   const server = await startServer(settings, () => {});
   return {

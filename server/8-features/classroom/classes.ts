@@ -5,6 +5,7 @@ import type { Actor } from '@/lib/contract/actor';
 import type { Membership } from '@/lib/contract/api';
 import type { ClassSettings } from '@/lib/contract/classes';
 import { PERSON_COLOURS } from '@/lib/contract/constants';
+import { formatCount } from '@/lib/text';
 import { Conflict, Forbidden, NotFound } from '@/server/1-core/errors';
 import { newToken } from '@/server/1-core/principal';
 import type { Owner } from '@/server/2-store/accounts';
@@ -144,7 +145,7 @@ export class Classes {
     if (settings.isClosed)
       throw new Forbidden('This class is closed to newcomers. Ask your teacher.');
     if (others.length >= MAX_STUDENTS)
-      throw new Forbidden(`This class is full: it has ${MAX_STUDENTS} students.`);
+      throw new Forbidden(`This class is full: it has ${formatCount(MAX_STUDENTS)} students.`);
     const hasNamesake = others.some(({ name }) => name.toLowerCase() === person.name.toLowerCase());
     if (hasNamesake && !('identity' in person))
       throw new Conflict(

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { packagePath, VERSION } from '@/server/1-core/package';
 import { temporaryFolder } from '@/server/testing/environment';
 import { PageClient } from '@/server/testing/page-client';
+import { HAS_POSTGRES, query, useDatabase } from '@/server/testing/postgres';
 import { installVariables, PROJECTS } from '@/server/testing/projects';
 import { serverWith } from '@/server/testing/test-server';
 
@@ -32,6 +33,21 @@ describe.each(readdirSync(packagePath('fixtures')))('what version %s stored', (v
     const { contenders } = await session.get(`/comparisons/${expected.comparison}`);
     expect(contenders.map(({ result }) => result.state)).toEqual(['solved', 'solved']);
   }
+
+  const hasDump = existsSync(packagePath('fixtures', version, 'postgres.sql'));
+  test.runIf(hasDump && HAS_POSTGRES)('opens as a dump of PostgreSQL', async () => {
+    const url = await useDatabase();
+    await query(url, String(read('postgres.sql')));
+    const { host } = await serverWith({
+      SIDESTEP_DATABASE_URL: url,
+      SIDESTEP_HOST_KEY: String(read('data/host-key')),
+    });
+    for (const { token, path, answer } of expected.readings)
+      expect(await host.as(token).call('GET', path), path).toMatchObject(answer);
+    await expectWhole(host.at(expected.links));
+    expect(await host.call('GET', '/settings')).toMatchObject({ steps: 40 });
+    await host.createSession({ puzzle: expected.puzzle });
+  });
 
   test('opens as a data folder, with its links, class, puzzle and settings', async () => {
     const host = await hostOfCopy();

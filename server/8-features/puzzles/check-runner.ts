@@ -3,9 +3,9 @@ import { Refusal } from '@/lib/refusal';
 import { deferred, type Deferred } from '@/server/1-core/async';
 import type { Environment } from '@/server/1-core/environment';
 import type { Revision } from '@/server/2-store/revision';
-import { compileRuntime } from '@/server/3-sandbox/launch';
 import type { SandboxPool } from '@/server/3-sandbox/pool';
 import { prepareSandbox, type Scratch } from '@/server/3-sandbox/prepare';
+import { compileRuntime } from '@/server/3-sandbox/runtime-bytecode';
 import type { Sandbox } from '@/server/3-sandbox/sandbox';
 
 /** More than the cores, so that a check which sleeps or hangs does not hold up the rest. */

@@ -19,13 +19,19 @@ test.runIf(HAS_POSTGRES)(
       input.some(({ type }) => type === 'function_call_output')
         ? { text: 'Done.' }
         : { tool: 'rewrite', args: SOLUTION, hold: killed.promise };
-    const { servers, host } = await processesWith(2, { OPENAI_API_KEY: 'key', OPENAI_BASE_URL: model.url });
+    const { servers, host } = await processesWith(2, {
+      OPENAI_API_KEY: 'key',
+      OPENAI_BASE_URL: model.url,
+    });
     const [victim, survivor] = servers;
     const out = join(temporaryFolder(), 'out');
     const compare = (...flags) =>
-      survivor.launch(['compare', '--server', host.url, '--models', 'openai:scripted', '--out', out, ...flags], {
-        env: { SIDESTEP_TOKEN: host.token },
-      }).ended;
+      survivor.launch(
+        ['compare', '--server', host.url, '--models', 'openai:scripted', '--out', out, ...flags],
+        {
+          env: { SIDESTEP_TOKEN: host.token },
+        },
+      ).ended;
 
     expect((await compare('--puzzles', 'parcel-rate')).stderr).toContain(`Did you mean ${PUZZLE}?`);
     const ended = compare('--puzzles', PUZZLE, '--repeats', '4', '--jobs', '4');
@@ -35,10 +41,15 @@ test.runIf(HAS_POSTGRES)(
     killed.resolve();
 
     const { code, stderr } = await ended;
-    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining('so it starts again') });
+    expect({ code, stderr }).toEqual({
+      code: 0,
+      stderr: expect.stringContaining('so it starts again'),
+    });
     const read = (name) => readFileSync(join(out, name), 'utf8');
     const { results } = JSON.parse(read('results.json'));
-    expect(results.map(({ repeat, state }) => [repeat, state])).toEqual([1, 2, 3, 4].map((n) => [n, 'solved']));
+    expect(results.map(({ repeat, state }) => [repeat, state])).toEqual(
+      [1, 2, 3, 4].map((n) => [n, 'solved']),
+    );
     expect(read(`patches/${results[0].session}.patch`)).toContain('+        if weight <= limit:');
     expect(read('report.html')).toContain(`${host.url}/s/${results[0].session}#token=`);
     expect((await survivor.host.call('GET', '/sessions')).total).toBe(4);

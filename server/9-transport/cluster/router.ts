@@ -102,7 +102,10 @@ export class Router {
     const writes = [...this.writes];
     const handOver = async (session: Session): Promise<void> => {
       const own = writes.flatMap(([write, id]) => (id === session.id ? write : []));
-      await resolvesWithin(Promise.all(own).then(() => session.live.whenIdle()), DRAIN_MS);
+      await resolvesWithin(
+        Promise.all(own).then(() => session.live.whenIdle()),
+        DRAIN_MS,
+      );
       await sessions.handOver(session);
     };
     await Promise.all([cluster.takeTurn().catch(() => {}), ...sessions.inMemory.map(handOver)]);

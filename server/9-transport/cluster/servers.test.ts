@@ -91,7 +91,7 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
   test('one that stops hands its sessions over, with all that was typed and was under way', async () => {
     const [a, b] = await serversWith(2);
     const session = await a.host.program(LOOP);
-    await session.pdb('break 3');
+    await session.pdb('break 3', 'next');
     const page = await PageClient.join(via(b, session));
     await page.openDraft('main.py');
     const underWay = via(b, session).act('shell', { command: 'touch started; sleep 1; echo done' });
@@ -109,6 +109,9 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     });
     expect(await via(b, session).read('main.py')).toContain('# typed');
     expect(await loadedOn(b)).toBe(1);
+    expect(await via(b, session).events('notice')).toMatchObject([
+      { text: expect.stringContaining('moves to another') },
+    ]);
   });
 
   test('a write from a server that has lost the lease is refused, and it gives the session up', async () => {

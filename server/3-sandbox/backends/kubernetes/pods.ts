@@ -186,9 +186,7 @@ export class Pods {
     closed: Promise<void>,
     signal: AbortSignal,
   ): Promise<string> {
-    const over = pod
-      .until(() => this.whyOver(pod), signal)
-      .catch(() => '');
+    const over = pod.until(() => this.whyOver(pod), signal).catch(() => '');
     const reason = await Promise.race([over, closed.then(() => this.whyOverSoon(pod))]);
     return reason ?? 'the connection to its pod was lost';
   }
