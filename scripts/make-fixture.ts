@@ -1,5 +1,5 @@
-import { execFileSync } from 'node:child_process';
 // Stores what a user of this version would, as fixtures/VERSION, for every later version to open.
+import { execFileSync } from 'node:child_process';
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ContenderLinks } from '@/lib/contract/api';
