@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ProductionServer } from '../e2e/production-server';
+import type { ProductionServer } from '../server/testing/production-server';
 import { median, milliseconds, round, type Figure } from './measure';
 import { withDatabase, withServer } from './options';
 import { LOOP, PageSocket, until } from './rig';

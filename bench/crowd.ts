@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { MB } from '@/server/1-core/limits';
-import type { ProductionServer } from '../e2e/production-server';
 import { query } from '../server/testing/postgres';
+import type { ProductionServer } from '../server/testing/production-server';
 import { createClass, firstPuzzle, joinClass } from './classroom';
 import { echoFigures, openPages, work } from './load';
 import { milliseconds, round, type Figure } from './measure';

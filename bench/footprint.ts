@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import Docker from 'dockerode';
 import { MB } from '@/server/1-core/limits';
-import { ProductionServer } from '../e2e/production-server';
+import { ProductionServer } from '../server/testing/production-server';
 import { round, type Figure } from './measure';
 import { options, withServer } from './options';
 import { containersOf, inParallel, LOOP, PageSocket, until, untilReady } from './rig';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@/lib/refusal';
 import { plural } from '@/lib/text';
-import type { ProductionServer } from '../e2e/production-server';
+import type { ProductionServer } from '../server/testing/production-server';
 import { median, percentile, round, type Figure } from './measure';
 import { options, withServer } from './options';
 import { inParallel, LOOP, PageSocket, until, untilReady } from './rig';

@@ -4,8 +4,8 @@ import { constants } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagePath } from '@/server/1-core/package';
-import { ProductionServer } from '../e2e/production-server';
 import { createDatabase, HAS_POSTGRES } from '../server/testing/postgres';
+import { ProductionServer } from '../server/testing/production-server';
 
 /** Each takes N, and has a function that it calls once, one that it calls N times, and one 6N times. */
 export const WORKLOADS = {

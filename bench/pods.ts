@@ -1,5 +1,5 @@
-import type { ProductionServer } from '../e2e/production-server';
 import { KUBERNETES_VARIABLES } from '../server/testing/kubernetes';
+import type { ProductionServer } from '../server/testing/production-server';
 import { median, medianOf, milliseconds, round, type Figure } from './measure';
 import { options, withServer } from './options';
 import { LOOP, PageSocket, untilReady } from './rig';

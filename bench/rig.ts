@@ -10,8 +10,8 @@ import type {
   TerminalName,
 } from '@/lib/contract/protocol';
 import { CONTAINER_LABEL, ownerOf } from '@/server/3-sandbox/backends/docker';
-import type { ProductionServer } from '../e2e/production-server';
 import type { SessionClient } from '../server/testing/api-client';
+import type { ProductionServer } from '../server/testing/production-server';
 
 export const LOOP = `stock = {name: 0 for name in "abcdefgh"}
 for order in range(10**6):

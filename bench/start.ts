@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { ProductionServer } from '../e2e/production-server';
+import type { ProductionServer } from '../server/testing/production-server';
 import { createClass, firstPuzzle, joinClass, openPuzzle } from './classroom';
 import { median, milliseconds, round, type Figure } from './measure';
 import { options, withServer } from './options';

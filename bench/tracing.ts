@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import type { ProductionServer } from '../e2e/production-server';
 import type { SessionClient } from '../server/testing/api-client';
+import type { ProductionServer } from '../server/testing/production-server';
 import { median, medianOf, milliseconds, succeed, type Figure } from './measure';
 import { options, withServer, WORKLOADS } from './options';
 

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ProductionServer } from '../server/testing/production-server';
 import { startProvider } from '../server/testing/provider';
 import { expectAccessible } from './accessibility';
 import { test as base, expect, PHONE } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const person = (name, domain) => ({
   name,

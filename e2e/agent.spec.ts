@@ -1,8 +1,8 @@
 import { deferred } from '@/server/1-core/async';
 import { py } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const MEDIAN = py`
   def median(values):

@@ -4,9 +4,9 @@ import { taskNamed, TASKS } from '../server/testing/benchmark-tasks';
 import { parquetOf, startDatasetHub } from '../server/testing/dataset-hub';
 import { BACKENDS } from '../server/testing/environment';
 import { startImageRegistry } from '../server/testing/image-registry';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { test as base, expect } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const test = base.extend({
   hub: [

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 test('a course page that the host allows shows a view link, and no other page or link', async ({
   visit,

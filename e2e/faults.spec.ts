@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import Docker from 'dockerode';
 import { CONTAINER_LABEL, ownerOf } from '@/server/3-sandbox/backends/docker';
 import { BACKENDS, temporaryFolder } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const LOOP = 'for n in range(10**6):\n    n += 1\n';
 const containersOf = ({ dataDir }, docker = new Docker()) =>

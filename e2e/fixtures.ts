@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { test as base, expect } from '@playwright/test';
+import { ProductionServer } from '../server/testing/production-server';
 import { PROJECTS } from '../server/testing/projects';
 import { startScriptedModel } from '../server/testing/scripted-model';
-import { ProductionServer } from './production-server';
 import { SessionPage } from './session-page';
 
 export { expect };

@@ -3,8 +3,8 @@ import { existsSync, readFileSync, rmSync, statfsSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { packagePath } from '@/server/1-core/package';
 import { BACKENDS, temporaryFolder } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const PROGRAM = 'for n in range(9):\n    print(n)\n';
 

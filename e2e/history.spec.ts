@@ -1,8 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import { py } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const MARKUP = '</script><img src=x onerror="window.ran=1"><!--';
 const PROGRAM = py`

@@ -13,8 +13,8 @@ import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { packagePath, VERSION } from '@/server/1-core/package';
 import { BACKENDS, temporaryFolder } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const NOBODY = 65534;
 const WANTED = process.env.SIDESTEP_TEST_INSTALLS?.split(',') ?? [];

@@ -1,6 +1,6 @@
 import { deferred } from '@/server/1-core/async';
+import { ProductionServer } from '../server/testing/production-server';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 test('two Models tabs lose nothing, a price is whole, and a test result holds only for what was tested', async ({
   model,

@@ -1,7 +1,7 @@
 import { py } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const PROGRAM = py`
   def area(size):

@@ -5,9 +5,9 @@ import { connect } from 'node:net';
 import { generate } from 'selfsigned';
 import { startCable } from '../server/testing/cable';
 import { py } from '../server/testing/environment';
+import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
 import { expect, test } from './fixtures';
-import { ProductionServer } from './production-server';
 
 const FILES = {
   'main.py': py`

@@ -35,7 +35,7 @@ def boot(base: str) -> None:
     if sys.version_info < (3, 6):  # noqa: UP036
         sys.exit("Sidestep needs Python 3.6 or newer, and this is " + sys.version.split()[0])
     leave_ascii_locale()
-    # A server that dies between starting a pod and attaching to it leaves a stdin that never closes.
+    # A server that dies before it attaches to a pod leaves a stdin that never closes.
     if not select.select([0], [], [], 15 * 60)[0]:
         sys.exit("No server attached to it")
     # Docker clients may write their attach options to stdin before our first byte.

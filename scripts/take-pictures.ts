@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { chromium, type Page } from '@playwright/test';
 import type { PuzzleSummary } from '@/lib/contract/puzzles';
 import { packagePath } from '@/server/1-core/package';
-import { ProductionServer } from '../e2e/production-server';
+import { ProductionServer } from '../server/testing/production-server';
 import { filesIn } from '../server/testing/projects';
 import { obtainChromium } from './chromium';
 

@@ -1,8 +1,8 @@
 import { onTestFinished } from 'vitest';
-import { ProductionServer } from '../../e2e/production-server';
 import { ApiClient } from './api-client';
 import { startCable } from './cable';
 import { createDatabase, useDatabase } from './postgres';
+import { ProductionServer } from './production-server';
 import { serverWith } from './test-server';
 
 export const CLUSTER_KEY = 'the-key-that-the-servers-share';

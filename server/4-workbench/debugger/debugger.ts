@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { CompleterResult } from 'node:readline';
 import { Mutex } from 'async-mutex';
 import { OWN_AGENT_ID } from '@/lib/agent/runs';
@@ -6,6 +7,7 @@ import type { ToolResult } from '@/lib/contract/events';
 import { Refusal } from '@/lib/refusal';
 import { formatRunCommand, parseRunCommand } from '@/lib/running/run-command';
 import { DelayedTask } from '@/server/1-core/async';
+import { Gate } from '@/server/1-core/gate';
 import { inBackground } from '@/server/1-core/log';
 import { joinLines } from '../collections';
 import type { TerminalStream } from '../terminal/stream';
@@ -37,6 +39,9 @@ interface Parts extends ProgramParts {
   /** Undefined if pdb should complete the line. */
   complete(line: string): Promise<CompleterResult | undefined>;
 }
+
+/** Over all sessions. Past what the cores can do, commands then queue here, and typing stays quick. */
+const commands = new Gate(availableParallelism(), 50);
 
 /** The pdb that everyone in a session shares. It runs one command at a time. */
 export class Debugger {
@@ -81,13 +86,13 @@ export class Debugger {
       if (run !== undefined || RESTART.test(command) || QUIT.test(command))
         await this.program.stop();
     }
-    const reply = await this.exclusively(actor, () =>
+    const execute = (): Promise<Reply> =>
       this.execute(actor, text, run, lastRun).catch((error: unknown) => {
         if (!(error instanceof Refusal)) throw error;
         if (actor.kind === 'human') this.console.print(red(error.message));
         return { ok: false, text: error.message };
-      }),
-    );
+      });
+    const reply = await this.exclusively(actor, () => commands.pass(execute));
     return { ...reply, data: dataOf(this.program.published) };
   }
 

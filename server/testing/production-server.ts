@@ -4,8 +4,8 @@ import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { packagePath } from '@/server/1-core/package';
-import { ApiClient } from '../server/testing/api-client';
-import { BACKENDS, temporaryFolder } from '../server/testing/environment';
+import { ApiClient } from './api-client';
+import { BACKENDS, temporaryFolder } from './environment';
 
 const USERS_OWN =
   /^(FORCE_COLOR|ANTHROPIC_|OPENAI_|SIDESTEP_(?!IMAGE|BASE_IMAGE|BUILD_NETWORK|PYTHON))/;
