@@ -146,14 +146,9 @@ export class Workbench {
     await this.log.append(actor, { type: 'notice', text: notice });
   }
 
-  /** Whether a shell or a pdb run would end with the sandbox. */
-  get isInUse(): boolean {
-    return this.shell.isOpen || this.debugger.program.alive !== undefined;
-  }
-
   /** Stops the sandbox, and logs `why` if that ended a shell or a pdb run. */
   async reclaimSandbox(why: string): Promise<void> {
-    const wasInUse = this.isInUse;
+    const wasInUse = this.shell.isOpen || this.debugger.program.alive !== undefined;
     const stopping = this.stopSandbox();
     this.stopping = stopping.catch(() => {});
     await stopping;

@@ -43,9 +43,15 @@ export class Session extends EventEmitter<{ deleted: []; moved: [] }> {
   hasMoved = false;
   private actedAt = Date.now();
 
-  static load(id: string, store: SessionStore, sandboxes: SandboxPool): Promise<Session> {
+  /** `cause` says why a program that was running has ended. */
+  static load(
+    id: string,
+    store: SessionStore,
+    sandboxes: SandboxPool,
+    cause: string,
+  ): Promise<Session> {
     return Session.read(id, store, sandboxes, (log) =>
-      endInterruptedWork(log).catch((error: unknown) => {
+      endInterruptedWork(log, cause).catch((error: unknown) => {
         // On a full disk, it must still open to be exported or deleted.
         if (!storageFault(error)) throw error;
       }),
@@ -164,14 +170,13 @@ export class Session extends EventEmitter<{ deleted: []; moved: [] }> {
 }
 
 /** Marks runs and programs as ended that were still active when the server last stopped. */
-async function endInterruptedWork(log: EventLog): Promise<void> {
+async function endInterruptedWork(log: EventLog, cause: string): Promise<void> {
   const runs = [activeRun(log.state) ?? [], activeOutsideRuns(log.state).map(([id]) => id)].flat();
   for (const run of runs)
     await log.append(SYSTEM, { type: 'run-ended', run, state: 'failed', reason: SERVER_STOPPED });
   if (log.state.debugger.state !== 'exited') {
     await log.append(SYSTEM, { type: 'debugger', debugger: NOT_RUNNING });
-    const text =
-      'The server restarted, which ended the program. Any pdb command starts it again, with the same breakpoints.';
+    const text = `${cause}, which ended the program. Any pdb command starts it again, with the same breakpoints.`;
     await log.append(SYSTEM, { type: 'notice', text });
   }
 }

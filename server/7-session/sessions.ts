@@ -1,4 +1,3 @@
-import { SYSTEM } from '@/lib/actors';
 import type { Actor } from '@/lib/contract/actor';
 import type { Setup } from '@/lib/contract/setup';
 import type { Environment } from '@/server/1-core/environment';
@@ -21,9 +20,6 @@ import {
   type InitialFiles,
 } from './new-history';
 import { Session } from './session';
-
-const MOVED =
-  'Its server is stopping, so this session moves to another, which ends the program. The next command starts it again, with your files and breakpoints.';
 
 export interface NewSession extends InitialFiles {
   setup: Setup;
@@ -176,8 +172,6 @@ export class Sessions {
     if (!lease) return;
     session.hasMoved = true;
     session.emit('moved');
-    if (session.workbench.isInUse && !lease.lost.aborted)
-      inBackground(session.log.append(SYSTEM, { type: 'notice', text: MOVED }), 'noting a move');
     await this.unload(session);
     lease.lose();
   }
@@ -230,7 +224,10 @@ export class Sessions {
     if (!lease) throw new SessionMoved();
     try {
       if (!(await this.store.hasSession(id))) throw new NotFound('This session has been deleted.');
-      const session = await Session.load(id, this.store.session(id, lease), this.sandboxes);
+      const cause = this.store.cluster.isShared
+        ? 'This session moved between servers'
+        : 'The server restarted';
+      const session = await Session.load(id, this.store.session(id, lease), this.sandboxes, cause);
       if (lease.lost.aborted) throw new SessionMoved();
       lease.lost.addEventListener('abort', () => {
         if (this.open.has(session)) logger.warn({ session: id }, 'a session was lost');

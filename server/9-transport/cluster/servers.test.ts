@@ -110,7 +110,7 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     expect(await via(b, session).read('main.py')).toContain('# typed');
     expect(await loadedOn(b)).toBe(1);
     expect(await via(b, session).events('notice')).toMatchObject([
-      { text: expect.stringContaining('moves to another') },
+      { text: expect.stringContaining('moved between servers') },
     ]);
   });
 
