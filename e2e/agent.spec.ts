@@ -2,7 +2,7 @@ import { deferred } from '@/server/1-core/async';
 import { py } from '../server/testing/environment';
 import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
-import { expect, test } from './fixtures';
+import { expect, test, THEMES } from './fixtures';
 
 const MEDIAN = py`
   def median(values):
@@ -145,7 +145,7 @@ test('a person messages the agent, takes over in mid-thought, and hands back', a
   );
 });
 
-for (const colorScheme of ['light', 'dark']) {
+for (const colorScheme of THEMES) {
   test(`the conversation is searched, compared and rewound, in the ${colorScheme} theme`, async ({
     server,
     model,

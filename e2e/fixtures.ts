@@ -7,6 +7,9 @@ import { SessionPage } from './session-page';
 
 export { expect };
 
+/** For tests that CI has no time to repeat. Those of the session's screen and of a class always do. */
+export const THEMES = process.env.SIDESTEP_TEST_SLOW ? ['light', 'dark'] : ['light'];
+
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
 
 export const test = base.extend({

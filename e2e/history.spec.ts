@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { py } from '../server/testing/environment';
 import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
-import { expect, test } from './fixtures';
+import { expect, test, THEMES } from './fixtures';
 
 const MARKUP = '</script><img src=x onerror="window.ran=1"><!--';
 const PROGRAM = py`
@@ -145,7 +145,7 @@ test('links to a step and to a frame open after the sandbox is gone, and an expo
   }
 });
 
-for (const colorScheme of ['light', 'dark']) {
+for (const colorScheme of THEMES) {
   test(`the HTML replay opens from disk with no network, and shows markup as text, in the ${colorScheme} theme`, async ({
     server,
     model,

@@ -7,7 +7,7 @@ import { startCable } from '../server/testing/cable';
 import { py } from '../server/testing/environment';
 import { ProductionServer } from '../server/testing/production-server';
 import { expectAccessible } from './accessibility';
-import { expect, test } from './fixtures';
+import { expect, test, THEMES } from './fixtures';
 
 const FILES = {
   'main.py': py`
@@ -285,7 +285,7 @@ test('it works behind a reverse proxy with TLS', async ({ visit }) => {
   }
 });
 
-for (const colorScheme of ['light', 'dark']) {
+for (const colorScheme of THEMES) {
   test(`axe finds nothing serious in joining, sharing, chat and settings, in the ${colorScheme} theme`, async ({
     server,
     visit,

@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { py } from '../server/testing/environment';
 import { expectAccessible } from './accessibility';
-import { expect, test } from './fixtures';
+import { expect, test, THEMES } from './fixtures';
 
 const FILES = {
   'scores.py': py`
@@ -331,7 +331,7 @@ const RACE = py`
   for till in tills: till.join()
 `;
 
-for (const colorScheme of ['light', 'dark']) {
+for (const colorScheme of THEMES) {
   test(`lanes show a lost update, and axe finds nothing serious in the ${colorScheme} trace pane`, async ({
     server,
     visit,

@@ -85,7 +85,7 @@ function skippedSuites(): string[] {
   if (skipped.length) skipped.push('".ci/run" prepares and runs all of these.');
   if (!process.env.SIDESTEP_TEST_SLOW)
     skipped.push(
-      'SKIPPED builtin on SymPy, which takes two minutes: SIDESTEP_TEST_SLOW is not set.',
+      'SKIPPED builtin on SymPy, and repeating four browser tests in the dark theme: SIDESTEP_TEST_SLOW is not set.',
     );
   return skipped;
 }
