@@ -5,6 +5,7 @@ import headless from '@xterm/headless';
 import type { TerminalChunk, TerminalName, TerminalSize } from '@/lib/contract/protocol';
 import { sliceOutput } from '@/lib/terminal-output';
 import { DelayedTask } from '@/server/1-core/async';
+import { Unavailable } from '@/server/1-core/errors';
 import { describeLimit, MB, type Limits } from '@/server/1-core/limits';
 import { inBackground } from '@/server/1-core/log';
 import type { SessionStore } from '@/server/2-store/store';
@@ -48,6 +49,8 @@ export class TerminalStream extends EventEmitter<StreamEvents> {
   private readonly recent: { offset: number; text: string }[] = [];
   private emulated = 0;
   private stored = 0;
+  /** What waits for the database to come back. Storing a chunk twice does no harm. */
+  private readonly unstored: TerminalChunk[] = [];
   private readonly storeLater = new DelayedTask(STORE_DELAY_MS, () => this.flushInBackground());
   private closed = false;
 
@@ -182,9 +185,21 @@ export class TerminalStream extends EventEmitter<StreamEvents> {
     this.storeLater.cancel();
     const offset = Math.max(this.stored, this.recent[0]?.offset ?? 0);
     const text = this.since(offset);
-    if (!text) return;
-    this.stored = this.end;
+    if (text) {
+      this.stored = this.end;
+      this.unstored.push({ offset, text, ...this.size });
+    }
     const keepFrom = this.end - this.limits.outputMb * MB;
-    await this.store.appendOutput(this.name, { offset, text, ...this.size }, keepFrom);
+    const chunks = this.unstored
+      .splice(0)
+      .filter((chunk) => chunk.offset + chunk.text.length > keepFrom);
+    for (const [at, chunk] of chunks.entries())
+      await this.store.appendOutput(this.name, chunk, keepFrom).catch((error: unknown) => {
+        if (Unavailable.within(error) && !this.closed) {
+          this.unstored.push(...chunks.slice(at));
+          this.storeLater.schedule();
+        }
+        throw error;
+      });
   }
 }

@@ -152,9 +152,16 @@ describe.runIf(HAS_POSTGRES)('servers that share a database', () => {
     expect((await page.send({ type: 'action', ...call })).error).toMatch(
       /cannot reach its database/,
     );
+    await page.type('typed meanwhile');
+    await page.sees('typed meanwhile');
+    // A new size makes the server store the output so far.
+    await page.send({ type: 'resize', terminal: 'pdb', cols: 90, rows: 20 });
 
     cable.plug();
     await expect.poll(() => statusOf(b, session.path)).toBe(200);
+    await expect
+      .poll(async () => JSON.stringify(await session.get('/terminals/pdb?from=0&to=100000')))
+      .toContain('typed meanwhile');
     expect((await via(b, session).pdb('p n')).text).toMatch(/^2\b/);
   });
 
